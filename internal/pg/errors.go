@@ -38,10 +38,15 @@ func Unreachable(err error) bool {
 	return ok
 }
 
-// Code returns an error's SQLSTATE, or "" if it did not come from the server.
+type codedError interface {
+	error
+	SQLState() string
+}
+
+// Code returns an error's SQLSTATE, or "" if it has none.
 func Code(err error) string {
-	if pgErr, ok := errors.AsType[*pgconn.PgError](err); ok {
-		return pgErr.Code
+	if coded, ok := errors.AsType[codedError](err); ok {
+		return coded.SQLState()
 	}
 	return ""
 }
