@@ -93,6 +93,8 @@ type Server struct {
 type Writers struct {
 	// Seconds is the length of the interval; 0 in the first sample.
 	Seconds float64 `json:"seconds"`
+	// Sessions is how many open sessions have lately written live readings.
+	Sessions int `json:"sessions"`
 	// Looks are the glances at pg_stat_activity taken through the interval.
 	Looks []Look `json:"looks"`
 	// BusySeconds is how long the database's sessions, of every class, were active
@@ -104,9 +106,7 @@ type Writers struct {
 
 // Look counts the sessions of the watched database at one instant.
 type Look struct {
-	// Live is the number of open sessions that are known to write live readings.
-	Live int `json:"live"`
-	// Busy is how many of those are active or inside a transaction.
+	// Busy is how many live writers are active or inside a transaction.
 	Busy int `json:"busy,omitempty"`
 	// Running is how many busy ones wait for nothing but a processor.
 	Running int `json:"running,omitempty"`

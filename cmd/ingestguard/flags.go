@@ -1,0 +1,43 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/ingestguard/ingestguard/internal/config"
+)
+
+// databaseFlags say which databases a command connects to.
+type databaseFlags struct {
+	Config string `help:"Config file." placeholder:"FILE" env:"INGESTGUARD_CONFIG"`
+	DSN    string `help:"Database to watch, instead of a config file. With neither, libpq's PG* variables are used." name:"dsn" placeholder:"DSN"`
+}
+
+func (f databaseFlags) flags() config.Flags {
+	return config.Flags{File: f.Config, DSN: f.DSN}
+}
+
+type jsonFlag struct {
+	JSON bool `help:"Print JSON." name:"json"`
+}
+
+func printJSON[T any](out io.Writer, value T) error {
+	encoder := json.NewEncoder(out)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
+
+// usageError points to the help. The parser quotes an argument that it cannot
+// place, and that may be a DSN or a webhook URL whose flag was left out.
+func usageError(err error, args []string) error {
+	text := err.Error()
+	for _, arg := range args {
+		if strings.Contains(arg, "://") || strings.Contains(strings.ToLower(arg), "password=") {
+			text = strings.ReplaceAll(text, arg, "<a DSN or URL, which needs its flag and quotes>")
+		}
+	}
+	return fmt.Errorf("%s (see --help)", text)
+}
