@@ -1,0 +1,167 @@
+// Package schema works out which tables to watch, and which of their columns
+// hold sites and times. It reads only the catalog, and locks no user's table.
+package schema
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/ingestguard/ingestguard/internal/model"
+	"github.com/ingestguard/ingestguard/internal/pg"
+	"github.com/ingestguard/ingestguard/queries"
+)
+
+// None, as a configured site column, received-time column or query for known
+// sites, says that there is none, so that none is guessed.
+const None = "none"
+
+const (
+	timeout        = 2 * time.Second
+	referenceTable = "readings"
+	// mostTables is how many tables are watched when none is configured.
+	mostTables = 3
+)
+
+// Layout is a table to watch, with what the catalog says of it.
+type Layout struct {
+	model.Table
+	// Relation is zero when there is no such table.
+	Relation pg.Relation
+	// Columns is empty when nothing had to be guessed.
+	Columns []Column
+	// SitesTable lists the sites that should be sending. It is set, as SQL, even
+	// when this role may not read it, which leaves KnownSites empty.
+	SitesTable string
+}
+
+// Column is one column of a table. Its name is raw, not escaped.
+type Column struct {
+	Name string
+	// Quoted is the name as SQL needs it.
+	Quoted        string
+	Type          string
+	Default       *string
+	SitesTable    *string
+	SitesReadable bool
+}
+
+// Resolve fills in what the configured tables leave empty or, with none
+// configured, finds tables to watch. Names that were given stay as they are,
+// whether or not they exist.
+func Resolve(ctx context.Context, conn *pg.Conn, configured []model.Table) ([]model.Table, []model.Problem) {
+	layouts, problems := Inspect(ctx, conn, configured)
+	tables := make([]model.Table, len(layouts))
+	for i, layout := range layouts {
+		tables[i] = layout.Table
+	}
+	return tables, problems
+}
+
+// Inspect is Resolve, with what it learned on the way.
+func Inspect(ctx context.Context, conn *pg.Conn, configured []model.Table) ([]Layout, []model.Problem) {
+	layouts, err := inspect(ctx, conn, configured)
+	var problems []model.Problem
+	switch {
+	case err != nil:
+		layouts, problems = nil, []model.Problem{pg.Explain(model.SourceTables, err)}
+		for _, table := range configured {
+			layouts = append(layouts, Layout{Table: table})
+		}
+	case len(layouts) == 0:
+		problems = []model.Problem{{
+			Source: model.SourceTables,
+			Cause:  "this database has no table to watch",
+			Fix:    "Check that the DSN names the database that takes the readings. A table created later is found by itself.",
+		}}
+	}
+	for i := range layouts {
+		layouts[i].dropNone()
+	}
+	return layouts, problems
+}
+
+func inspect(ctx context.Context, conn *pg.Conn, tables []model.Table) ([]Layout, error) {
+	if len(tables) == 0 {
+		reference, err := describe(ctx, conn, model.Table{Name: referenceTable})
+		if err != nil || reference.Relation.OID != 0 {
+			return []Layout{reference}, err
+		}
+		if tables, err = busiest(ctx, conn); err != nil {
+			return nil, err
+		}
+	}
+	layouts := make([]Layout, len(tables))
+	for i, table := range tables {
+		var err error
+		if layouts[i], err = describe(ctx, conn, table); err != nil {
+			return nil, err
+		}
+	}
+	return layouts, nil
+}
+
+// busiest picks the tables called readings in any schema or, failing that, those
+// within about a hundredth of the one that has taken the most rows.
+func busiest(ctx context.Context, conn *pg.Conn) ([]model.Table, error) {
+	type candidate struct {
+		Name      string
+		Reference bool
+		Magnitude int
+	}
+	ranked, err := pg.Rows[candidate](ctx, conn, timeout, queries.SchemaBusiest, mostTables)
+	var tables []model.Table
+	for _, table := range ranked {
+		if table.Reference == ranked[0].Reference && table.Magnitude >= ranked[0].Magnitude-2 {
+			tables = append(tables, model.Table{Name: table.Name})
+		}
+	}
+	return tables, err
+}
+
+func describe(ctx context.Context, conn *pg.Conn, table model.Table) (layout Layout, err error) {
+	layout.Table = table
+	if layout.Relation, err = pg.ResolveTable(ctx, conn, table.Name); err != nil {
+		if pg.Code(err) == pg.UndefinedTable {
+			err = nil
+		}
+		return layout, err
+	}
+	given := []string{table.SiteColumn, table.DeviceTimeColumn, table.ReceivedTimeColumn, table.KnownSites}
+	if table.SiteColumn == None || !slices.Contains(given, "") {
+		return layout, nil
+	}
+	if layout.Columns, err = pg.Rows[Column](ctx, conn, timeout, queries.SchemaColumns, layout.Relation.OID); err != nil {
+		return layout, err
+	}
+	layout.takeReferenceNames()
+	var keys []key
+	if layout.SiteColumn == "" || layout.DeviceTimeColumn == "" {
+		if keys, err = readKeys(ctx, conn, layout.Relation); err != nil {
+			return layout, err
+		}
+	}
+	layout.guess(keys)
+	if table.SiteColumn == "" && layout.DeviceTimeColumn == "" {
+		// Without a time, nothing can be said of a site.
+		layout.Table, layout.SitesTable = table, ""
+	}
+	return layout, nil
+}
+
+func readKeys(ctx context.Context, conn *pg.Conn, table pg.Relation) ([]key, error) {
+	keys, err := pg.Rows[key](ctx, conn, timeout, queries.SchemaKeys, table.OID)
+	if err != nil || !slices.Contains(keys, key{Kind: "timescale"}) {
+		return keys, err
+	}
+	dimensions, err := pg.Rows[key](ctx, conn, timeout, queries.SchemaDimension, table.Schema, table.Name)
+	return append(keys, dimensions...), err
+}
+
+func (l *Layout) dropNone() {
+	for _, field := range []*string{&l.SiteColumn, &l.ReceivedTimeColumn, &l.KnownSites} {
+		if *field == None {
+			*field = ""
+		}
+	}
+}
