@@ -53,6 +53,17 @@ func TestFailover(t *testing.T) {
 	})
 }
 
+func TestFullEditionHasTheColumnstore(t *testing.T) {
+	s := pgtest.Start(t, pgtest.TimescaleFull)
+	s.CreateReadings(t)
+	s.Exec(t, `INSERT INTO readings VALUES ('s-001', 1, 1, now(), 20);
+		ALTER TABLE readings SET (timescaledb.compress);
+		SELECT compress_chunk(show_chunks('readings'))`)
+	if !pgtest.Value[bool](t, s, `SELECT is_compressed FROM timescaledb_information.chunks`) {
+		t.Error("the chunk is not compressed")
+	}
+}
+
 func TestOnlyACrashNeedsRecovery(t *testing.T) {
 	s := pgtest.Start(t, pgtest.PG18)
 	recovered := func() bool { return strings.Contains(s.Log(t), "automatic recovery in progress") }
