@@ -112,17 +112,20 @@ func describeSyntaxError(err error, text string) (line int, message string) {
 	}
 	var source string
 	if lines := strings.Split(text, "\n"); line > 0 && line <= len(lines) {
-		source = lines[line-1]
+		// The parser often trips on the line after the slip.
+		source = strings.Join(lines[max(line-2, 0):line], "\n")
 	}
 	return line, "not valid YAML: " + message + "; " + syntaxHint(source)
 }
 
 func syntaxHint(source string) string {
 	switch {
+	case strings.Contains(source, "```"):
+		return "remove the ``` lines that were copied with it"
 	case strings.Contains(source, "\t"):
 		return "indent with spaces, not tabs"
 	case strings.Contains(source, "\u00a0"):
-		return "the line has a no-break space; replace it with a plain one"
+		return "replace the no-break space on this line or the one before with a plain space"
 	case strings.Contains(source, "${") && strings.Count(source, "{") > strings.Count(source, "${"):
 		return `inside { }, put "${NAME}" in quotes`
 	case strings.Contains(source, `\`):

@@ -8,6 +8,7 @@ import (
 	"os/user"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/ingestguard/ingestguard/internal/human"
@@ -49,13 +50,13 @@ func Load(flags Flags) (*Config, error) {
 }
 
 // Locate says where an agent started with these flags listens and keeps its
-// state. It overlooks mistakes in other keys, so it needs none of the secrets.
+// state. It overlooks mistakes in other values, so it needs none of the secrets.
 func Locate(flags Flags) (listen, stateDir string, err error) {
 	config := &Config{Listen: DefaultListen}
 	if flags.File != "" {
+		overlooked := map[string]bool{"interval": true, "history": true, "listen": flags.Listen != "", "state_dir": flags.StateDir != ""}
 		mistakes := slices.DeleteFunc(readFile(flags.File, config), func(m Mistake) bool {
-			matters := m.Key == "" || m.Key == "listen" && flags.Listen == "" || m.Key == "state_dir" && flags.StateDir == ""
-			return !matters
+			return overlooked[m.Key] || strings.ContainsAny(m.Key, ".[")
 		})
 		err = mistakes.orNil()
 	}

@@ -66,11 +66,11 @@ func parseText(text string) (string, error) {
 
 // parseName reads the name of a target or receiver, which labels and alerts will carry.
 func parseName(text string) (string, error) {
-	text, err := parseText(strings.TrimSpace(text))
-	if err == nil && (len(text) > maxNameBytes || human.Name(text) != text || strings.Contains(text, "://")) {
-		err = fmt.Errorf("expected a name of up to %d printable characters, and not a URL", maxNameBytes)
+	text, err := parseText(tidy(text))
+	if err == nil && (len(text) > maxNameBytes || strings.Contains(text, "://")) {
+		err = fmt.Errorf("expected a name of up to %d bytes, and not a URL", maxNameBytes)
 	}
-	return text, err
+	return human.Name(text), err
 }
 
 func parseInterval(text string) (time.Duration, error) {
