@@ -7,11 +7,12 @@ SELECT a.attname AS name, quote_ident(a.attname) AS quoted,
             WHEN a.atthasdef THEN (SELECT pg_get_expr(adbin, 0) FROM pg_attrdef
                                    WHERE adrelid = a.attrelid AND adnum = a.attnum AND a.attgenerated = '')
        END AS "default",
-       sites.name AS sites_table, coalesce(sites.readable, false) AS sites_readable
+       sites.oid AS sites_oid, sites.schema AS sites_schema, sites.name AS sites_name,
+       coalesce(sites.readable, false) AS sites_readable
 FROM pg_attribute a
 JOIN pg_type t ON t.oid = a.atttypid
 LEFT JOIN LATERAL (
-    SELECT s.oid::regclass::text AS name,
+    SELECT s.oid, (SELECT nspname FROM pg_namespace WHERE oid = s.relnamespace) AS schema, s.oid::regclass::text AS name,
            has_schema_privilege(s.relnamespace, 'USAGE') AND has_column_privilege(s.oid, sa.attnum, 'SELECT') AS readable
     FROM pg_class s
     JOIN pg_attribute sa ON sa.attrelid = s.oid AND sa.attname = a.attname

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/ingestguard/ingestguard/internal/pg"
 )
 
 // A wrong guess raises false alerts, so each rule here wants good evidence, and
@@ -30,19 +32,19 @@ var (
 	nowDefault  = regexp.MustCompile(`(?i)^(now\(\)|(current_|local)timestamp(\(\d\))?|(clock|statement|transaction)_timestamp\(\))$`)
 )
 
-func (c Column) isTime() bool { return strings.HasPrefix(c.Type, "timestamp") }
+func (c column) isTime() bool { return strings.HasPrefix(c.Type, "timestamp") }
 
-func (c Column) isID() bool {
+func (c column) isID() bool {
 	types := []string{"text", "character varying", "character", "citext", "uuid", "smallint", "integer", "bigint"}
 	return slices.Contains(types, c.Type)
 }
 
 func (l *Layout) takeReferenceNames() {
-	named := func(name string, fits func(Column) bool) string {
-		return l.only(fits, func(c Column) bool { return c.Name == name })
+	named := func(name string, fits func(column) bool) string {
+		return l.only(fits, func(c column) bool { return c.Name == name })
 	}
-	l.SiteColumn = cmp.Or(l.SiteColumn, named("site_id", func(Column) bool { return true }))
-	l.DeviceTimeColumn = cmp.Or(l.DeviceTimeColumn, named("device_ts", Column.isTime))
+	l.SiteColumn = cmp.Or(l.SiteColumn, named("site_id", func(column) bool { return true }))
+	l.DeviceTimeColumn = cmp.Or(l.DeviceTimeColumn, named("device_ts", column.isTime))
 }
 
 func (l *Layout) guess(keys []key) {
@@ -50,60 +52,51 @@ func (l *Layout) guess(keys []key) {
 	l.SiteColumn = cmp.Or(l.SiteColumn, l.guessSite(keys))
 	l.ReceivedTimeColumn = cmp.Or(l.ReceivedTimeColumn, l.guessReceivedTime())
 
-	site := slices.IndexFunc(l.Columns, func(c Column) bool { return c.Name == l.SiteColumn })
-	if l.KnownSites != "" || site < 0 || l.Columns[site].SitesTable == nil {
+	site := slices.IndexFunc(l.columns, func(c column) bool { return c.Name == l.SiteColumn })
+	if l.KnownSites == None || site < 0 || l.columns[site].SitesOID == nil {
 		return
 	}
-	l.SitesTable = *l.Columns[site].SitesTable
-	if l.Columns[site].SitesReadable {
-		l.KnownSites = l.SitesQuery()
+	c := l.columns[site]
+	l.Sites = pg.Relation{OID: *c.SitesOID, Schema: *c.SitesSchema, Name: "sites"}
+	if l.KnownSites == "" && c.SitesReadable {
+		l.KnownSites = fmt.Sprintf("SELECT %s FROM %s", c.Quoted, *c.SitesName)
 	}
-}
-
-// SitesQuery reads the known sites from SitesTable. It is empty when there is no such table.
-func (l *Layout) SitesQuery() string {
-	for _, column := range l.Columns {
-		if column.Name == l.SiteColumn && l.SitesTable != "" {
-			return fmt.Sprintf("SELECT %s FROM %s", column.Quoted, l.SitesTable)
-		}
-	}
-	return ""
 }
 
 func (l *Layout) guessDeviceTime(keys []key) string {
-	second := func(kind string) func(Column) bool {
-		return func(c Column) bool {
+	second := func(kind string) func(column) bool {
+		return func(c column) bool {
 			return slices.ContainsFunc(keys, func(k key) bool { return k.Kind == kind && k.Second == c.Name })
 		}
 	}
-	arrival := func(c Column) bool {
+	arrival := func(c column) bool {
 		return c.Name == l.ReceivedTimeColumn || c.defaultsToNow() || arrivalWord.MatchString(c.Name)
 	}
-	return l.only(Column.isTime,
-		func(c Column) bool { return slices.Contains(keys, key{Kind: "partition", First: c.Name}) },
+	return l.only(column.isTime,
+		func(c column) bool { return slices.Contains(keys, key{Kind: "partition", First: c.Name}) },
 		second("unique"),
 		called(deviceTimeWord),
 		second("index"),
-		func(c Column) bool {
+		func(c column) bool {
 			return !arrival(c) && !changeWord.MatchString(c.Name)
 		},
-		func(c Column) bool { return !changeWord.MatchString(c.Name) },
+		func(c column) bool { return !changeWord.MatchString(c.Name) },
 	)
 }
 
 func (l *Layout) guessSite(keys []key) string {
-	leads := func(kind string, c Column) bool { return slices.Contains(keys, key{kind, c.Name, l.DeviceTimeColumn}) }
-	indexed := func(c Column) bool { return leads("unique", c) || leads("index", c) }
+	leads := func(kind string, c column) bool { return slices.Contains(keys, key{kind, c.Name, l.DeviceTimeColumn}) }
+	indexed := func(c column) bool { return leads("unique", c) || leads("index", c) }
 	timeSeries := slices.Contains(keys, key{Kind: "partition", First: l.DeviceTimeColumn})
-	return l.only(Column.isID,
+	return l.only(column.isID,
 		called(siteID),
-		func(c Column) bool { return siteWord.MatchString(c.Name) && indexed(c) },
+		func(c column) bool { return siteWord.MatchString(c.Name) && indexed(c) },
 		called(siteWord),
-		func(c Column) bool { return placeWord.MatchString(c.Name) && indexed(c) },
+		func(c column) bool { return placeWord.MatchString(c.Name) && indexed(c) },
 		called(placeWord),
-		func(c Column) bool { return senderWord.MatchString(c.Name) && indexed(c) },
+		func(c column) bool { return senderWord.MatchString(c.Name) && indexed(c) },
 		// Partitioning forces the time into every unique key, so (id, time) is a row's number, not a sender.
-		func(c Column) bool {
+		func(c column) bool {
 			return timeSeries && leads("unique", c) && c.Default == nil && !rowWord.MatchString(c.Name)
 		},
 	)
@@ -111,27 +104,27 @@ func (l *Layout) guessSite(keys []key) string {
 
 func (l *Layout) guessReceivedTime() string {
 	return l.only(l.isOtherTime,
-		func(c Column) bool { return c.Name == "received_at" },
+		func(c column) bool { return c.Name == "received_at" },
 		called(arrivalWord),
-		func(c Column) bool { return c.defaultsToNow() && !changeWord.MatchString(c.Name) },
+		func(c column) bool { return c.defaultsToNow() && !changeWord.MatchString(c.Name) },
 	)
 }
 
-func (l *Layout) isOtherTime(c Column) bool { return c.isTime() && c.Name != l.DeviceTimeColumn }
+func (l *Layout) isOtherTime(c column) bool { return c.isTime() && c.Name != l.DeviceTimeColumn }
 
-func (c Column) defaultsToNow() bool { return c.Default != nil && nowDefault.MatchString(*c.Default) }
+func (c column) defaultsToNow() bool { return c.Default != nil && nowDefault.MatchString(*c.Default) }
 
-func called(pattern *regexp.Regexp) func(Column) bool {
-	return func(c Column) bool { return pattern.MatchString(c.Name) }
+func called(pattern *regexp.Regexp) func(column) bool {
+	return func(c column) bool { return pattern.MatchString(c.Name) }
 }
 
 // only names the column that fits, by the first rule that picks out exactly one.
-func (l *Layout) only(fits func(Column) bool, rules ...func(Column) bool) string {
+func (l *Layout) only(fits func(column) bool, rules ...func(column) bool) string {
 	for _, rule := range rules {
 		var found []string
-		for _, column := range l.Columns {
-			if fits(column) && rule(column) {
-				found = append(found, column.Name)
+		for _, c := range l.columns {
+			if fits(c) && rule(c) {
+				found = append(found, c.Name)
 			}
 		}
 		if len(found) == 1 {

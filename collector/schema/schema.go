@@ -28,22 +28,23 @@ type Layout struct {
 	model.Table
 	// Relation is zero when there is no such table.
 	Relation pg.Relation
-	// Columns is empty when nothing had to be guessed.
-	Columns []Column
-	// SitesTable lists the sites that should be sending. It is set, as SQL, even
-	// when this role may not read it, which leaves KnownSites empty.
-	SitesTable string
+	// Sites is the table called "sites" that has the site column, if there is one.
+	// It is set even when this role may not read it, which leaves KnownSites empty.
+	Sites pg.Relation
+
+	columns []column
 }
 
-// Column is one column of a table. Its name is raw, not escaped.
-type Column struct {
+// column is one column of a table. Its name is raw, not escaped.
+type column struct {
 	Name string
 	// Quoted is the name as SQL needs it.
-	Quoted        string
-	Type          string
-	Default       *string
-	SitesTable    *string
-	SitesReadable bool
+	Quoted                 string
+	Type                   string
+	Default                *string
+	SitesOID               *uint32
+	SitesSchema, SitesName *string
+	SitesReadable          bool
 }
 
 // Resolve fills in what the configured tables leave empty or, with none
@@ -127,11 +128,10 @@ func describe(ctx context.Context, conn *pg.Conn, table model.Table) (layout Lay
 		}
 		return layout, err
 	}
-	given := []string{table.SiteColumn, table.DeviceTimeColumn, table.ReceivedTimeColumn, table.KnownSites}
-	if table.SiteColumn == None || !slices.Contains(given, "") {
+	if table.SiteColumn == None {
 		return layout, nil
 	}
-	if layout.Columns, err = pg.Rows[Column](ctx, conn, timeout, queries.SchemaColumns, layout.Relation.OID); err != nil {
+	if layout.columns, err = pg.Rows[column](ctx, conn, timeout, queries.SchemaColumns, layout.Relation.OID); err != nil {
 		return layout, err
 	}
 	layout.takeReferenceNames()
@@ -144,7 +144,7 @@ func describe(ctx context.Context, conn *pg.Conn, table model.Table) (layout Lay
 	layout.guess(keys)
 	if table.SiteColumn == "" && layout.DeviceTimeColumn == "" {
 		// Without a time, nothing can be said of a site.
-		layout.Table, layout.SitesTable = table, ""
+		layout.Table, layout.Sites = table, pg.Relation{}
 	}
 	return layout, nil
 }

@@ -52,6 +52,9 @@ func expand(text string) (string, []error) {
 	return expanded, errs
 }
 
+// Literal escapes text so that, as a value in a config file, it stands for itself.
+func Literal(text string) string { return variable.ReplaceAllString(text, "$$$0") }
+
 func parseText(text string) (string, error) {
 	switch {
 	case strings.TrimSpace(text) == "":
