@@ -123,8 +123,12 @@ func blindRule() rule {
 			}
 		},
 		absent: func(in input, key Key) condition {
+			// A table's own failure is hidden while the whole source, or the connection, fails.
+			hidden := slices.ContainsFunc(in.Problems, func(p model.Problem) bool {
+				return p.Source == model.SourceConnection || string(p.Source) == key.Subject && p.Table == ""
+			})
 			return condition{
-				unknown: in.failed(key.Table, model.Source(key.Subject)),
+				unknown: hidden || in.Sample.SlotRefused,
 				summary: says(fmt.Sprintf("Reading %s no longer fails.", reading(key.Subject, key.Table))),
 			}
 		},

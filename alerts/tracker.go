@@ -1,6 +1,7 @@
 package alerts
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -44,7 +45,8 @@ func (t *tracker) step(rules []rule, snapshot *model.Snapshot) outcome {
 			t.stepRule(r, snapshot, &out)
 		}
 	}
-	out.sort()
+	maps.DeleteFunc(t.subjects, func(_ Key, s *tracked) bool { return s.record == nil && s.warningRun == 0 })
+	slices.SortFunc(out.changes, func(a, b change) int { return a.alert.compare(b.alert.Key) })
 	return out
 }
 
@@ -103,10 +105,7 @@ func (t *tracker) observe(r rule, key Key, c condition, now time.Time, out *outc
 			event = Ended
 		}
 		t.close(key, event, c.summary(), now, out)
-	case to == fine:
-		if c.level == fine {
-			delete(t.subjects, key)
-		}
+	case to == fine: // Not firing, or not yet.
 	case to < from, c.level != fine && !slices.Equal(c.basis, s.record.Basis):
 		s.record.restate(to, c)
 		out.put = append(out.put, s.record)
@@ -155,7 +154,7 @@ func (r *Record) restate(to level, c condition) {
 
 func (t *tracker) close(key Key, event Event, summary string, now time.Time, out *outcome) {
 	record := t.subjects[key].record
-	delete(t.subjects, key)
+	t.subjects[key].record = nil
 	out.deleted = append(out.deleted, key)
 	out.changes = append(out.changes, change{event, &Alert{
 		Key: key, SubjectLabel: record.SubjectLabel, Severity: record.Peak,
@@ -187,8 +186,4 @@ func (t *tracker) firing() []*Record {
 		return a.compare(b.Key)
 	})
 	return records
-}
-
-func (o *outcome) sort() {
-	slices.SortFunc(o.changes, func(a, b change) int { return a.alert.compare(b.alert.Key) })
 }
