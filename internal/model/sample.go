@@ -15,8 +15,11 @@ type Sample struct {
 	// Up is true when the server answered, even if only to refuse a connection slot.
 	Up bool `json:"up"`
 	// SlotRefused is true when the server had no connection slot left for the agent.
-	SlotRefused bool      `json:"slot_refused,omitempty"`
-	Problems    []Problem `json:"problems,omitempty"`
+	SlotRefused bool `json:"slot_refused,omitempty"`
+	// OwnLimit is true when that was only the limit of the agent's own role, which
+	// says nothing of the slots left for ingest.
+	OwnLimit bool      `json:"own_limit,omitempty"`
+	Problems []Problem `json:"problems,omitempty"`
 
 	Server      *Server      `json:"server,omitempty"`
 	Writers     *Writers     `json:"writers,omitempty"`

@@ -37,6 +37,9 @@ func Parse(dsn string) (*pgx.ConnConfig, error) {
 	if err != nil {
 		return nil, describeParseError(err)
 	}
+	if misplacesPassword(dsn, config) {
+		return nil, describeParseError(nil)
+	}
 	if config.ConnectTimeout == 0 {
 		config.ConnectTimeout = connectTimeout
 	}
@@ -91,7 +94,7 @@ func (c *Conn) read(ctx context.Context, timeout time.Duration, queue func(*pgx.
 		}
 	}
 	var batch pgx.Batch
-	batch.Queue("BEGIN READ ONLY").Fn = func(results pgx.BatchResults) error {
+	batch.Queue("BEGIN ISOLATION LEVEL READ COMMITTED, READ ONLY").Fn = func(results pgx.BatchResults) error {
 		_, err := results.Exec()
 		answered = err == nil
 		return err
@@ -102,6 +105,9 @@ func (c *Conn) read(ctx context.Context, timeout time.Duration, queue func(*pgx.
 	// and either takes longer than the read itself.
 	batch.Queue("SET LOCAL jit = off")
 	batch.Queue("SET LOCAL max_parallel_workers_per_gather = 0")
+	// Results come as text, which pgx can read only in the default styles.
+	batch.Queue("SET LOCAL DateStyle = ISO")
+	batch.Queue("SET LOCAL IntervalStyle = postgres")
 	preamble := batch.Len()
 	queue(&batch)
 	deadline := time.Duration(batch.Len()-preamble)*timeout + networkGrace
@@ -134,29 +140,4 @@ func (c *Conn) Close() {
 		_ = c.conn.Close(ctx)
 		c.conn = nil
 	}
-}
-
-// Rows reads the rows of one statement into structs, by column name.
-func Rows[T any](ctx context.Context, c *Conn, timeout time.Duration, sql string, args ...any) ([]T, error) {
-	var out []T
-	err := c.Read(ctx, timeout, func(batch *pgx.Batch) {
-		batch.Queue(sql, args...).Query(func(rows pgx.Rows) (err error) {
-			out, err = pgx.CollectRows(rows, pgx.RowToStructByName[T])
-			return err
-		})
-	})
-	return out, err
-}
-
-// Row reads the only row of one statement into a struct, by column name.
-func Row[T any](ctx context.Context, c *Conn, timeout time.Duration, sql string, args ...any) (T, error) {
-	var row T
-	rows, err := Rows[T](ctx, c, timeout, sql, args...)
-	if err != nil {
-		return row, err
-	}
-	if len(rows) == 0 {
-		return row, pgx.ErrNoRows
-	}
-	return rows[0], nil
 }

@@ -5,8 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"regexp"
+	"slices"
 	"strings"
+	"unicode"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/ingestguard/ingestguard/internal/human"
@@ -51,6 +55,20 @@ func Code(err error) string {
 	return ""
 }
 
+// SlotRefused reports whether the server, or PgBouncer, had no connection slot left.
+func SlotRefused(err error) bool {
+	pgErr, ok := errors.AsType[*pgconn.PgError](err)
+	// PgBouncer has one SQLSTATE for all its errors.
+	return ok && (pgErr.Code == TooManyConnections || strings.Contains(pgErr.Message, "(max_client_conn)"))
+}
+
+// OwnLimit reports whether a slot was refused by the connection limit of the role
+// that asked. The routine says so in every language, which the message does not.
+func OwnLimit(err error) bool {
+	pgErr, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && pgErr.Code == TooManyConnections && pgErr.Routine == "InitializeSessionUserId"
+}
+
 // Explain turns a failed read into a problem that names the cause and the usual fix.
 func Explain(source model.Source, err error) model.Problem {
 	return model.Problem{Source: source, Cause: human.Name(cause(err)), Fix: fix(err)}
@@ -72,13 +90,17 @@ func cause(err error) string {
 }
 
 func fix(err error) string {
+	if OwnLimit(err) {
+		return "Raise the CONNECTION LIMIT of the agent's own role, or end its other sessions."
+	}
+	if SlotRefused(err) {
+		return "End idle sessions, or raise the limit that was reached."
+	}
 	switch Code(err) {
 	case InvalidAuth, InvalidPassword:
 		return "Check the user and password in the DSN, and the server's pg_hba.conf."
 	case UnknownDatabase:
 		return "Check the database name in the DSN."
-	case TooManyConnections:
-		return "End idle sessions, or raise max_connections or the role's connection limit."
 	case NoPrivilege:
 		return "Run `ingestguard doctor` for the GRANT that is missing."
 	case UndefinedColumn, UndefinedTable:
@@ -94,6 +116,24 @@ func fix(err error) string {
 		return "Check that the server is running and that this host can reach it."
 	}
 	return ""
+}
+
+// strayAt matches a URL with an @ beyond the one that ends the password: in the
+// host or path, or in a query that no path precedes and that goes on to a path.
+var strayAt = regexp.MustCompile(`^postgres(ql)?://([^/?]*@[^?]*@|[^/?]*/[^?]*@|[^/?]*\?[^&]*@[^&]*/)`)
+
+// misplacesPassword reports whether a slip in a DSN that still parses, such as an
+// unescaped @ or /, has moved some of the password into a name that errors quote.
+func misplacesPassword(dsn string, config *pgx.ConnConfig) bool {
+	names := []string{config.Host, config.User, config.Database}
+	for key, value := range config.RuntimeParams {
+		if strings.ContainsFunc(key, unicode.IsSpace) {
+			return true
+		}
+		names = append(names, value)
+	}
+	return strayAt.MatchString(dsn) ||
+		slices.ContainsFunc(names, func(name string) bool { return strings.Contains(strings.ToLower(name), "password=") })
 }
 
 // describeParseError drops pgx's own text, which quotes the DSN and masks the
