@@ -52,7 +52,7 @@ func (l *Layout) guess(keys []key) {
 	l.SiteColumn = cmp.Or(l.SiteColumn, l.guessSite(keys))
 	l.ReceivedTimeColumn = cmp.Or(l.ReceivedTimeColumn, l.guessReceivedTime())
 
-	site := slices.IndexFunc(l.columns, func(c column) bool { return c.Name == l.SiteColumn })
+	site := slices.IndexFunc(l.columns, func(c column) bool { return c.Name == l.Spelling(l.SiteColumn) })
 	if l.KnownSites == None || site < 0 || l.columns[site].SitesOID == nil {
 		return
 	}
@@ -70,7 +70,7 @@ func (l *Layout) guessDeviceTime(keys []key) string {
 		}
 	}
 	arrival := func(c column) bool {
-		return c.Name == l.ReceivedTimeColumn || c.defaultsToNow() || arrivalWord.MatchString(c.Name)
+		return c.Name == l.Spelling(l.ReceivedTimeColumn) || c.defaultsToNow() || arrivalWord.MatchString(c.Name)
 	}
 	return l.only(column.isTime,
 		func(c column) bool { return slices.Contains(keys, key{Kind: "partition", First: c.Name}) },
@@ -85,9 +85,10 @@ func (l *Layout) guessDeviceTime(keys []key) string {
 }
 
 func (l *Layout) guessSite(keys []key) string {
-	leads := func(kind string, c column) bool { return slices.Contains(keys, key{kind, c.Name, l.DeviceTimeColumn}) }
+	deviceTime := l.Spelling(l.DeviceTimeColumn)
+	leads := func(kind string, c column) bool { return slices.Contains(keys, key{kind, c.Name, deviceTime}) }
 	indexed := func(c column) bool { return leads("unique", c) || leads("index", c) }
-	timeSeries := slices.Contains(keys, key{Kind: "partition", First: l.DeviceTimeColumn})
+	timeSeries := slices.Contains(keys, key{Kind: "partition", First: deviceTime})
 	return l.only(column.isID,
 		called(siteID),
 		func(c column) bool { return siteWord.MatchString(c.Name) && indexed(c) },
@@ -110,7 +111,9 @@ func (l *Layout) guessReceivedTime() string {
 	)
 }
 
-func (l *Layout) isOtherTime(c column) bool { return c.isTime() && c.Name != l.DeviceTimeColumn }
+func (l *Layout) isOtherTime(c column) bool {
+	return c.isTime() && c.Name != l.Spelling(l.DeviceTimeColumn)
+}
 
 func (c column) defaultsToNow() bool { return c.Default != nil && nowDefault.MatchString(*c.Default) }
 

@@ -5,6 +5,7 @@ package schema
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/ingestguard/ingestguard/internal/model"
@@ -12,8 +13,8 @@ import (
 	"github.com/ingestguard/ingestguard/queries"
 )
 
-// None, as a configured site column, received-time column or query for known
-// sites, says that there is none, so that none is guessed.
+// None is what a user writes as the site column, the received-time column or the
+// query for known sites, so that none is guessed.
 const None = "none"
 
 const (
@@ -156,6 +157,17 @@ func readKeys(ctx context.Context, conn *pg.Conn, table pg.Relation) ([]key, err
 	}
 	dimensions, err := pg.Rows[key](ctx, conn, timeout, queries.SchemaDimension, table.Schema, table.Name)
 	return append(keys, dimensions...), err
+}
+
+// Spelling is the catalog's name for a configured column, which may be written
+// in quotes or in another letter case. It is empty when there is no such column.
+func (l *Layout) Spelling(name string) string {
+	for _, spelling := range []string{name, strings.ToLower(name), strings.Trim(name, `"`)} {
+		if slices.ContainsFunc(l.columns, func(c column) bool { return c.Name == spelling }) {
+			return spelling
+		}
+	}
+	return ""
 }
 
 func (l *Layout) dropNone() {

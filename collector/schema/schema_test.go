@@ -112,6 +112,8 @@ func testReference(t *testing.T, server *pgtest.Server, conn *pg.Conn) {
 		t.Fatal(err)
 	}
 	expect(t, conn, nil, table("readings", "site_id", "device_ts", "received_at", "SELECT site_id FROM sites"))
+	expect(t, conn, []model.Table{table("readings", "SITE_ID", "RECEIVED_AT", "", "")},
+		table("readings", "SITE_ID", "RECEIVED_AT", "", "SELECT site_id FROM sites"))
 	expect(t, conn,
 		[]model.Table{table("READINGS", "typo", "", schema.None, ""), {Name: "absent"}, table("readings", schema.None, "", "", "")},
 		table("READINGS", "typo", "device_ts", "", ""), model.Table{Name: "absent"}, model.Table{Name: "readings"})

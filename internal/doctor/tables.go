@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"strings"
 	"time"
 
 	"github.com/ingestguard/ingestguard/collector/schema"
@@ -15,6 +16,8 @@ import (
 	"github.com/ingestguard/ingestguard/internal/starter"
 	"github.com/ingestguard/ingestguard/queries"
 )
+
+const scanTime = 10 * time.Second
 
 var readsSitesTable = regexp.MustCompile(`(?i)[\s."]sites\b`)
 
@@ -57,25 +60,39 @@ func (e *exam) checkSites(ctx context.Context, layout schema.Layout) {
 	if !readable {
 		return
 	}
-	seen, problems := sitescan.New(e.conn, layout.Table, e.interval, sites.Memory{}).Scan(ctx, time.Now())
-	for _, problem := range problems {
-		if hasCode(problem, pg.NoPrivilege) {
-			e.reportDenied(problem)
-		} else {
-			e.report(Broken, problem)
-		}
-	}
-	if len(problems) > 0 {
+	if !e.scanSites(ctx, layout) {
 		return
 	}
-	name := human.Name(layout.Name)
-	e.ok("sites", fmt.Sprintf("%s: %s, by %s and %s", name, human.Plural(len(seen), "site"),
-		human.Name(layout.SiteColumn), human.Name(layout.DeviceTimeColumn)))
 	if layout.ReceivedTimeColumn == "" {
-		e.add(Advice, "sites", name+" does not record when rows arrive, so replay lag is not known",
+		e.add(Advice, "sites", human.Name(layout.Name)+" does not record when rows arrive, so replay lag is not known",
 			"If it has a column for that, such as one with DEFAULT now(), set received_time_column.")
 	}
 	e.checkIndex(ctx, layout)
+}
+
+// scanSites makes the agent's first pass, and reports whether the columns are fit for it.
+func (e *exam) scanSites(ctx context.Context, layout schema.Layout) bool {
+	ctx, cancel := context.WithTimeout(ctx, scanTime)
+	defer cancel()
+	seen, problems := sitescan.New(e.conn, layout.Table, e.interval, sites.Memory{}).Scan(ctx, time.Now())
+	if len(problems) == 0 {
+		e.ok("sites", fmt.Sprintf("%s: %s, by %s and %s", human.Name(layout.Name), human.Plural(len(seen), "site"),
+			human.Name(layout.SiteColumn), human.Name(layout.DeviceTimeColumn)))
+	}
+	fit := true
+	for _, problem := range problems {
+		switch {
+		case strings.HasSuffix(problem.Cause, "left to read"):
+			// The agent spreads the first pass of a large table over several samples.
+			e.report(Advice, problem)
+		case hasCode(problem, pg.NoPrivilege):
+			e.reportDenied(problem)
+		default:
+			e.report(Broken, problem)
+			fit = fit && hasCode(problem, pg.QueryCanceled)
+		}
+	}
+	return fit
 }
 
 // checkAccess reports whether the role sees all of a table's rows.
@@ -107,25 +124,27 @@ func (e *exam) checkAccess(ctx context.Context, table pg.Relation, level Level, 
 }
 
 func (e *exam) checkIndex(ctx context.Context, layout schema.Layout) {
+	site, deviceTime := layout.Spelling(layout.SiteColumn), layout.Spelling(layout.DeviceTimeColumn)
 	index, err := pg.Row[struct {
 		Lacking                int
 		Partitioned, Timescale bool
-	}](ctx, e.conn, timeout, queries.DoctorIndex, layout.Relation.OID, layout.SiteColumn, layout.DeviceTimeColumn)
-	var dimensions []struct{ Kind, First, Second string }
+	}](ctx, e.conn, timeout, queries.DoctorIndex, layout.Relation.OID, site, deviceTime)
+	type dimension struct{ Kind, First, Second string }
+	var dimensions []dimension
 	if err == nil && index.Timescale {
-		dimensions, err = pg.Rows[struct{ Kind, First, Second string }](ctx, e.conn, timeout, queries.SchemaDimension, layout.Relation.Schema, layout.Relation.Name)
+		dimensions, err = pg.Rows[dimension](ctx, e.conn, timeout, queries.SchemaDimension, layout.Relation.Schema, layout.Relation.Name)
 	}
 	if err != nil {
 		e.failed("index", err)
 		return
 	}
 	name := human.Name(layout.Name)
-	columns := human.Name(fmt.Sprintf("(%s, %s)", layout.SiteColumn, layout.DeviceTimeColumn))
+	columns := human.Name(fmt.Sprintf("(%s, %s)", site, deviceTime))
 	if index.Lacking == 0 {
 		e.ok("index", name+" has an index that starts with "+columns)
 		return
 	}
-	on := fmt.Sprintf("ON %s (%s, %s)", starter.Qualified(layout.Relation), starter.Identifier(layout.SiteColumn), starter.Identifier(layout.DeviceTimeColumn))
+	on := fmt.Sprintf("ON %s (%s, %s)", starter.Qualified(layout.Relation), starter.Identifier(site), starter.Identifier(deviceTime))
 	fix, sql := "As the table's owner, run this, which lets writes go on:", "CREATE INDEX CONCURRENTLY "+on+";"
 	switch {
 	case len(dimensions) > 0:
