@@ -17,6 +17,8 @@ var (
 	SitesParts string
 	//go:embed sites_describe.sql
 	SitesDescribe string
+	//go:embed sites_constraint.sql
+	SitesConstraint string
 	//go:embed sites_compressed.sql
 	SitesCompressed string
 	//go:embed sites_sizes.sql

@@ -2,11 +2,8 @@
 SELECT a.attname::text AS name,
        format_type(a.atttypid, a.atttypmod) AS type,
        coalesce(nullif(t.typbasetype, 0), t.oid) IN ('timestamptz'::regtype, 'timestamp'::regtype) AS is_time,
-       c.relkind IN ('r', 'p') AS in_table,
-       c.oid::regclass::text AS table_name,
        getdatabaseencoding() = 'SQL_ASCII' AS raw_bytes,
        to_regclass('timescaledb_information.chunks') IS NOT NULL AS timescale
 FROM pg_attribute a
-JOIN pg_class c ON c.oid = a.attrelid
 JOIN pg_type t ON t.oid = a.atttypid
 WHERE a.attrelid = $1::int8::oid AND a.attnum > 0 AND NOT a.attisdropped

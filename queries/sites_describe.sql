@@ -3,7 +3,6 @@
 -- one are read through the parent, under their partition constraint.
 SELECT c.oid::int8 AS oid,
        format('%I.%I', n.nspname, c.relname) AS name,
-       c.relkind = 'r' AS stores_rows,
        has_table_privilege(c.oid, 'SELECT') AND has_schema_privilege(n.oid, 'USAGE') AS granted,
        c.relispartition AS is_partition,
        i.site_option, i.time_option

@@ -16,10 +16,9 @@ LATERAL (
             SELECT site, device, received FROM {{rows}}
             WHERE site BETWEEN walk.site AND walk.site AND device > 'epoch'
               AND device <= walk.device - greatest((walk.received - walk.device) / 2, $2::float8 * interval '1 s')
-              AND (received IS NULL OR isfinite(received))
             ORDER BY {{order}} LIMIT 1
         ) AS older
-        WHERE walk.gaps < $3 AND walk.device > 'epoch' AND (walk.received IS NULL OR isfinite(walk.received))
+        WHERE walk.gaps < $3 AND walk.device > 'epoch'
     )
     SELECT device, received FROM walk LIMIT 100
 ) AS found

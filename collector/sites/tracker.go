@@ -115,14 +115,6 @@ func (t *Tracker) Forget(id string) bool {
 	return true
 }
 
-// Newest is the device time of a site's newest reading that was not dated in the future.
-func (t *Tracker) Newest(id string) Millis {
-	if s := t.byID[id]; s != nil {
-		return s.newest
-	}
-	return 0
-}
-
 // Step is the finest spacing of arrivals that matters for a site's usual gap.
 func (t *Tracker) Step() Millis { return t.interval / 2 }
 
