@@ -64,7 +64,7 @@ func (c *Collector) readConnections(ctx context.Context, p *pass) error {
 	p.Connections = new(all.tightest(all.ingestRoles(c.opts, c.server.Role)))
 	for _, name := range c.opts.IngestRoles {
 		if !slices.ContainsFunc(all.roles, func(role roleRow) bool { return role.Name == name }) {
-			return knownError{fmt.Sprintf("the ingest role %s does not exist, so its connection limit is not watched", name), "Correct the name in the config."}
+			return knownError{fmt.Sprintf("the ingest role %s does not exist, so its connection limit is not watched", name), "Correct sessions.ingest_roles in the config."}
 		}
 	}
 	return nil

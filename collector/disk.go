@@ -16,7 +16,7 @@ const (
 	sizeRest  = 3
 	sizeStep  = 0.02
 
-	diskAdvice = "Set the disk's path to a directory on the data volume, or its size if that is on another machine."
+	diskAdvice = "Set disk_path to a directory on the data volume or, if that is on another machine, ceilings.disk_size."
 )
 
 type diskState struct {

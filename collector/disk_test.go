@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -90,5 +91,27 @@ func TestWALOnAnotherVolume(t *testing.T) {
 	}
 	if disk, err := fullestVolume(emptier.Path); err != nil || disk.Path != link {
 		t.Errorf("the fullest volume is %+v, error %v; want %s", disk, err, link)
+	}
+}
+
+// This changes the user of the whole process, so it must not be parallel.
+func TestDiskOfAnotherUsersServer(t *testing.T) {
+	if os.Geteuid() != 0 || runtime.GOOS != "linux" {
+		t.Skip("needs root on Linux, to act as a second user")
+	}
+	s, dsn := start(t, pgtest.PG18)
+	w := watch(t, dsn, Options{})
+	if err := os.Chmod(filepath.Dir(s.DataDir()), 0o711); err != nil {
+		t.Fatal(err)
+	}
+	if err := syscall.Seteuid(54321); err != nil {
+		t.Skipf("cannot act as a second user: %v", err)
+	}
+	defer func() { want(t, "the error on becoming root again", syscall.Seteuid(0), nil) }()
+	if _, err := os.ReadDir(s.DataDir()); err == nil {
+		t.Fatal("the data directory is not private")
+	}
+	if disk := w.clean().Disk; disk == nil || disk.Path != s.DataDir() {
+		t.Errorf("the disk is %+v", disk)
 	}
 }

@@ -68,11 +68,9 @@ func (w *watcher) until(what string, condition func(model.Sample) bool) (sample 
 // wantRows checks the rows written since the previous sample.
 func (w *watcher) wantRows(when string, want int) {
 	w.t.Helper()
-	rate := w.clean().RowsPerSecond()
-	if rate == nil {
-		w.t.Fatalf("%s: no rate", when)
-	}
-	if got := int(*rate*step.Seconds() + 0.5); got != want {
+	if rate := w.clean().RowsPerSecond(); rate == nil {
+		w.t.Errorf("%s: no rate", when)
+	} else if got := int(*rate*step.Seconds() + 0.5); got != want {
 		w.t.Errorf("%s: %d rows, want %d", when, got, want)
 	}
 }

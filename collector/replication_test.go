@@ -99,6 +99,25 @@ func TestOnlyReplicasCount(t *testing.T) {
 	})
 }
 
+func TestSubscriberAndFeedbackThroughASlot(t *testing.T) {
+	t.Parallel()
+	s, dsn := start(t, pgtest.PG15, "wal_level=logical")
+	s.Exec(t, `CREATE PUBLICATION everything FOR ALL TABLES`)
+	s.Exec(t, `SELECT pg_create_logical_replication_slot('feed', 'pgoutput')`)
+	subscriber := pgtest.Connect(t, s.DSN()+"&replication=database").PgConn()
+	subscriber.Exec(t.Context(), `START_REPLICATION SLOT feed LOGICAL 0/0 (proto_version '1', publication_names 'everything')`)
+	insertReadings(t, s, 1000, 0)
+	w := watch(t, dsn, Options{})
+	feed := w.until("the subscriber", func(s model.Sample) bool { return len(s.Replication.Replicas) == 1 }).Replication.Replicas[0]
+	if feed.Slot != "feed" || feed.LagBytes < 50_000 {
+		t.Errorf("a subscriber that confirms nothing is %+v", feed)
+	}
+	s.Replica(t, "standby", "hot_standby_feedback=on", "wal_receiver_status_interval=1s")
+	w.until("the standby's slot to hold vacuum back", func(s model.Sample) bool {
+		return s.Vacuum.Holder != nil && s.Vacuum.Holder.Kind == model.HolderSlot && s.Vacuum.Holder.Name == "standby"
+	})
+}
+
 func TestSlotIsLostAndArchiverFails(t *testing.T) {
 	t.Parallel()
 	s, dsn := start(t, pgtest.PG14, "max_slot_wal_keep_size=32MB", "archive_mode=on", "archive_command=exit 1")
