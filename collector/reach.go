@@ -2,6 +2,7 @@ package collector
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/ingestguard/ingestguard/internal/model"
@@ -12,7 +13,9 @@ import (
 // sample that says so, and the caller need not wait for each of its own reads to fail.
 func (c *Collector) Reach(ctx context.Context, now time.Time) (failed model.Sample, reached bool) {
 	if err := c.conn.Read(ctx, c.timeout, pg.Nothing); pg.Unreachable(err) {
-		return unanswered(now, err), false
+		failed = unanswered(now, err)
+		failed.LoginRefused = slices.Contains([]string{pg.InvalidAuth, pg.InvalidPassword, pg.UnknownDatabase}, pg.Code(err))
+		return failed, false
 	}
 	return model.Sample{}, true
 }

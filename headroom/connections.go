@@ -10,10 +10,15 @@ import (
 func (e *Estimator) measureConnections(s model.Sample) finding {
 	const advice = "Find the client that is not closing its connections (pg_stat_activity), or put a pooler in front of the server."
 	if s.SlotRefused {
-		return finding{
+		f := finding{
 			measured: true, ratio: 1, secondsLeft: new(0.0),
 			summary: "The server has no connection slot left, and refuses new sessions.", advice: advice,
 		}
+		if s.OwnLimit {
+			f.summary = "The agent's own role is at its connection limit, so nothing can be measured. Writers with other roles may still get in."
+			f.advice = "Give the agent a role of its own, with a CONNECTION LIMIT of 4 or more."
+		}
+		return f
 	}
 	c := s.Connections
 	if c == nil {

@@ -48,13 +48,12 @@ func (e *Estimator) MissingReplicas() []string {
 	return names
 }
 
-// ForgetReplica stops expecting a missing replica, and reports whether there was one.
-func (e *Estimator) ForgetReplica(name string) bool {
+// ForgetReplica stops expecting a missing replica.
+func (e *Estimator) ForgetReplica(name string) {
 	i := slices.IndexFunc(e.memory.Replicas, func(r KnownReplica) bool { return r.Missing && r.Name == name })
 	if i >= 0 {
 		e.memory.Replicas = slices.Delete(e.memory.Replicas, i, i+1)
 	}
-	return i >= 0
 }
 
 // rememberReplicas matches the streaming replicas to the known ones. One with a

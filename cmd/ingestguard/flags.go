@@ -19,6 +19,17 @@ func (f databaseFlags) flags() config.Flags {
 	return config.Flags{File: f.Config, DSN: f.DSN}
 }
 
+// agentFlags say which agent a command is about.
+type agentFlags struct {
+	Config   string `help:"The agent's config file." placeholder:"FILE" env:"INGESTGUARD_CONFIG"`
+	StateDir string `help:"The agent's state directory." placeholder:"DIR"`
+}
+
+func (f agentFlags) stateDir() (string, error) {
+	_, dir, err := config.Locate(config.Flags{File: f.Config, StateDir: f.StateDir})
+	return dir, err
+}
+
 type jsonFlag struct {
 	JSON bool `help:"Print JSON." name:"json"`
 }

@@ -94,7 +94,7 @@ func (w *Watcher) count(look *model.Look, s session) {
 func (w *Watcher) Take(ctx context.Context, now time.Time, tables []model.Table) (*model.Writers, *model.Problem) {
 	writers := &model.Writers{Looks: w.looks}
 	before, beforeAt, blocked := w.last, w.lastAt, w.blocked
-	w.looks, w.blocked, w.last = nil, nil, totals{}
+	w.Reset()
 	w.classifier.watch(tables)
 
 	after, err := pg.Row[totals](ctx, w.conn, timeout, queries.ActivityTotals)
@@ -115,6 +115,11 @@ func (w *Watcher) Take(ctx context.Context, now time.Time, tables []model.Table)
 		return nil, new(pg.Explain(model.SourceWriters, err))
 	}
 	return writers, nil
+}
+
+// Reset drops the interval so far. There are no looks until after the next Take.
+func (w *Watcher) Reset() {
+	w.looks, w.blocked, w.last = nil, nil, totals{}
 }
 
 func (w *Watcher) invisible(t totals) *model.Problem {

@@ -3,7 +3,6 @@ package human
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -37,7 +36,10 @@ func needsCare(r rune) bool {
 
 // ShellWord quotes a name so that advice can be pasted into a shell.
 func ShellWord(name string) string {
-	if plain, _ := regexp.MatchString(`^[\w@%+:,./][\w@%+=:,./-]*$`, name); plain {
+	special := func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_@%+:,./-", r)
+	}
+	if name != "" && !strings.ContainsFunc(name, special) {
 		return name
 	}
 	return "'" + strings.ReplaceAll(name, "'", `'\''`) + "'"

@@ -14,6 +14,8 @@ type Sample struct {
 	At time.Time `json:"at"`
 	// Up is true when the server answered, even if only to refuse a connection slot.
 	Up bool `json:"up"`
+	// LoginRefused is true when a server is there, but does not let the agent in.
+	LoginRefused bool `json:"login_refused,omitempty"`
 	// SlotRefused is true when the server had no connection slot left for the agent.
 	SlotRefused bool `json:"slot_refused,omitempty"`
 	// OwnLimit is true when that was only the limit of the agent's own role, which

@@ -1,0 +1,38 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/ingestguard/ingestguard/internal/api"
+	"github.com/ingestguard/ingestguard/internal/model"
+)
+
+type forgetCmd struct {
+	Site    *string `help:"The site's id, as status shows it." xor:"what" required:"" placeholder:"ID"`
+	Replica *string `help:"The missing replica's name, as status shows it." xor:"what" required:"" placeholder:"NAME"`
+	Target  string  `help:"The target, if several have that site or replica." placeholder:"NAME"`
+	agentFlags
+	jsonFlag
+}
+
+func (c *forgetCmd) Run(ctx context.Context, term console) error {
+	stateDir, err := c.stateDir()
+	if err != nil {
+		return err
+	}
+	request := model.ForgetRequest{Target: c.Target, Site: c.Site, Replica: c.Replica}
+	forgotten, err := api.Controller(stateDir).Forget(ctx, request)
+	if errors.Is(err, api.ErrNoAgent) {
+		return fmt.Errorf("%w; run this as the agent's user, with its --config or --state-dir", err)
+	} else if err != nil {
+		return err
+	}
+	if c.JSON {
+		return printJSON(term.out, forgotten)
+	}
+	request.Target = forgotten.Target
+	_, err = fmt.Fprintf(term.out, "Forgot %s. Its alert ends with the next sample. If it comes back, it is watched again.\n", request)
+	return err
+}

@@ -1,0 +1,72 @@
+package activity_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/ingestguard/ingestguard/collector/activity"
+	"github.com/ingestguard/ingestguard/internal/model"
+	"github.com/ingestguard/ingestguard/internal/pg"
+	"github.com/ingestguard/ingestguard/internal/pgtest"
+)
+
+const insert = "INSERT INTO readings VALUES ('s', 1, 1, clock_timestamp(), 1)"
+
+func take(t *testing.T, dsn string) func() (*model.Writers, *model.Problem) {
+	conn, err := pg.New(dsn)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(conn.Close)
+	w := activity.New(conn, model.Sessions{}, time.Minute)
+	return func() (*model.Writers, *model.Problem) {
+		w.Look(t.Context())
+		return w.Take(t.Context(), time.Now(), []model.Table{{Name: "readings"}})
+	}
+}
+
+func TestSeesWritersAndWhoBlocksThem(t *testing.T) {
+	pgtest.Each(t, func(t *testing.T, flavor pgtest.Flavor) {
+		server := pgtest.Start(t, flavor)
+		server.CreateReadings(t)
+		next := take(t, server.CreateMonitor(t))
+		idle, blocked, holder, dashboard := server.Connect(t), server.Connect(t), server.Connect(t), server.Connect(t)
+		server.Connect(t) // never writes
+		if _, err := idle.Exec(t.Context(), insert); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := holder.Exec(t.Context(), "BEGIN; LOCK readings"); err != nil {
+			t.Fatal(err)
+		}
+		done := make(chan error)
+		go func() { _, err := blocked.Exec(t.Context(), insert); done <- err }()
+		go func() { _, err := dashboard.Exec(t.Context(), "SELECT count(*) FROM readings"); done <- err }()
+
+		var w *model.Writers
+		pgtest.Eventually(t, "a blocker", func() bool {
+			var problem *model.Problem
+			if w, problem = next(); problem != nil {
+				t.Fatal(problem)
+			}
+			return w.Blocker != nil && w.Looks[0].Other == 1
+		})
+		if want := (model.Look{Busy: 1, Blocked: 1, Other: 1}); w.Looks[0] != want || w.Sessions != 2 || w.BusySeconds == nil {
+			t.Errorf("got %+v, want 2 sessions and %+v", w, want)
+		}
+		if w.Blocker.PID != int(holder.PgConn().PID()) || w.Blocker.Role != "postgres" {
+			t.Errorf("blamed %+v", w.Blocker)
+		}
+		if _, err := holder.Exec(t.Context(), "COMMIT"); err != nil || <-done != nil || <-done != nil {
+			t.Fatal("the lock was not released", err)
+		}
+	})
+}
+
+func TestWithoutTheGrantWritersAreUnknownNotIdle(t *testing.T) {
+	server := pgtest.Start(t, pgtest.PG18)
+	server.Exec(t, "CREATE ROLE plain LOGIN")
+	if w, problem := take(t, server.DSNAs("plain"))(); w != nil || problem == nil || !strings.Contains(problem.Fix, "pg_monitor") {
+		t.Errorf("got %+v, %+v", w, problem)
+	}
+}

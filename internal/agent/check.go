@@ -1,0 +1,56 @@
+package agent
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/ingestguard/ingestguard/alerts"
+	"github.com/ingestguard/ingestguard/internal/config"
+	"github.com/ingestguard/ingestguard/internal/model"
+)
+
+// checkSamples is how many samples a check divides its time into.
+const checkSamples = 3
+
+// Check watches every target for a while, with no state and no receivers, and
+// returns what it saw.
+func Check(ctx context.Context, cfg *config.Config, length time.Duration) (model.Status, error) {
+	status := model.Status{Targets: make([]*model.Snapshot, len(cfg.Targets))}
+	judge, err := alerts.NewManager(alerts.Options{Logger: slog.New(slog.DiscardHandler)})
+	if err != nil {
+		return status, err
+	}
+	var group errgroup.Group
+	for i, target := range cfg.Targets {
+		group.Go(func() error {
+			// Thresholds follow the configured interval, so that a check and the agent agree.
+			w, err := newWatch(target, cfg.Interval, memory{})
+			if err != nil {
+				return err
+			}
+			defer w.close()
+			status.Targets[i] = w.check(ctx, length, judge)
+			return ctx.Err()
+		})
+	}
+	return status, group.Wait()
+}
+
+func (w *watch) check(ctx context.Context, length time.Duration, judge *alerts.Manager) *model.Snapshot {
+	if first := w.prime(ctx); !first.Up {
+		return w.interpret(first, []model.Site{}, nil)
+	}
+	var snapshot *model.Snapshot
+	for range checkSamples {
+		w.lookUntil(ctx, time.Now().Add(length/checkSamples))
+		snapshot = w.pass(ctx, time.Now())
+		snapshot.Alerts = append(snapshot.Alerts, judge.Evaluate(snapshot)...)
+	}
+	// What cannot be read makes a check's verdict unknown, not a warning.
+	snapshot.Alerts = slices.DeleteFunc(snapshot.Alerts, func(a model.Alert) bool { return a.Name == alerts.MonitorBlind })
+	return snapshot
+}

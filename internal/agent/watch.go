@@ -1,0 +1,146 @@
+package agent
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/ingestguard/ingestguard/collector"
+	"github.com/ingestguard/ingestguard/collector/activity"
+	"github.com/ingestguard/ingestguard/collector/schema"
+	"github.com/ingestguard/ingestguard/headroom"
+	"github.com/ingestguard/ingestguard/internal/config"
+	"github.com/ingestguard/ingestguard/internal/model"
+	"github.com/ingestguard/ingestguard/internal/pg"
+)
+
+// looksPerSample is enough to tell a writer's busy share to about five points over three samples.
+const looksPerSample = 30
+
+// watch samples one target over its two connections.
+type watch struct {
+	target    config.Target
+	interval  time.Duration
+	stats     *pg.Conn
+	collector *collector.Collector
+	activity  *activity.Watcher
+	tables    []model.Table
+
+	estimator *headroom.Estimator
+	fleet     *fleet
+}
+
+func newWatch(target config.Target, interval time.Duration, memory memory) (*watch, error) {
+	stats, err := pg.New(string(target.DSN))
+	if err != nil {
+		return nil, fmt.Errorf("target %s: %w", target.Name, err)
+	}
+	scans, err := pg.New(string(target.DSN))
+	if err != nil {
+		return nil, fmt.Errorf("target %s: %w", target.Name, err)
+	}
+	return &watch{
+		target: target, interval: interval, stats: stats,
+		collector: collector.New(stats, collector.Options{
+			DiskPath: target.DiskPath, DiskBytes: target.Ceilings.DiskBytes,
+			IngestRoles: target.Sessions.IngestRoles, ReplayRoles: target.Sessions.ReplayRoles, Interval: interval,
+		}),
+		activity:  activity.New(stats, target.Sessions, interval),
+		estimator: headroom.New(interval, target.Ceilings, memory.Headroom),
+		fleet:     newFleet(scans, interval, memory.Sites),
+	}, nil
+}
+
+func (w *watch) close() {
+	w.stats.Close()
+	w.fleet.conn.Close()
+}
+
+// prime takes the reading that the first rates are measured from.
+func (w *watch) prime(ctx context.Context) model.Sample {
+	return w.sample(ctx, time.Now(), func() {})
+}
+
+// lookUntil spreads looks at the writers from now to the end. Each falls at a
+// random moment of its slot, so that writers on a timer cannot hide between them.
+func (w *watch) lookUntil(ctx context.Context, end time.Time) {
+	start := time.Now()
+	slot := end.Sub(start) / looksPerSample
+	for i := range time.Duration(looksPerSample) {
+		if slot <= 0 || !sleepUntil(ctx, start.Add(i*slot+rand.N(slot))) || time.Now().After(end) || !w.activity.Look(ctx) {
+			break
+		}
+	}
+	sleepUntil(ctx, end)
+}
+
+// pass takes one sample and works out what it means.
+func (w *watch) pass(ctx context.Context, now time.Time) *model.Snapshot {
+	var (
+		scan     sync.WaitGroup
+		sites    []model.Site
+		problems []model.Problem
+	)
+	sample := w.sample(ctx, now, func() {
+		scan.Go(func() { sites, problems = w.fleet.scan(ctx, now, w.tables) })
+	})
+	scan.Wait()
+	if !sample.Up || sample.SlotRefused {
+		sites, problems = w.fleet.outage(now), nil
+	}
+	return w.interpret(sample, sites, problems)
+}
+
+func (w *watch) interpret(sample model.Sample, sites []model.Site, problems []model.Problem) *model.Snapshot {
+	snapshot := &model.Snapshot{
+		Name: w.target.Name, Up: sample.Up, SampledAt: sample.At.UTC().Truncate(time.Millisecond), IntervalSeconds: w.interval.Seconds(),
+		RowsPerSecond: sample.RowsPerSecond(), DeadTuples: sample.DeadTuples(),
+		Headroom: w.estimator.Observe(sample), MissingReplicas: w.estimator.MissingReplicas(),
+		Sites: sites, Problems: append(slices.Clone(sample.Problems), problems...), Alerts: []model.Alert{}, Sample: sample,
+	}
+	if snapshot.Problems == nil {
+		snapshot.Problems = []model.Problem{}
+	}
+	if sample.WAL != nil {
+		snapshot.WALBytesPerSecond = sample.WAL.BytesPerSecond
+	}
+	return snapshot
+}
+
+// sample reads the statistics. It calls alongside once the tables are known, for
+// work that can go on meanwhile.
+func (w *watch) sample(ctx context.Context, now time.Time, alongside func()) model.Sample {
+	if failed, reached := w.collector.Reach(ctx, now); !reached {
+		w.activity.Reset()
+		return failed
+	}
+	tables, problems := schema.Resolve(ctx, w.stats, w.target.Tables)
+	if len(problems) == 0 || len(w.tables) == 0 {
+		// A failed look at the catalog is no reason to stop watching a table.
+		w.tables = tables
+	}
+	writers, problem := w.activity.Take(ctx, time.Now(), w.tables)
+	alongside()
+	sample := w.collector.Sample(ctx, time.Now(), w.tables)
+	if !sample.Up || sample.SlotRefused {
+		return sample
+	}
+	if sample.Writers = writers; problem != nil {
+		problems = append(problems, *problem)
+	}
+	sample.Problems = append(sample.Problems, problems...)
+	return sample
+}
+
+// sleepUntil reports whether the time came before the context ended.
+func sleepUntil(ctx context.Context, at time.Time) bool {
+	select {
+	case <-time.After(time.Until(at)):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}

@@ -1,0 +1,59 @@
+package model
+
+import "slices"
+
+// Verdict is the one-word state of a target.
+type Verdict string
+
+// The verdicts. Warning and critical are spelled like the severities.
+const (
+	VerdictOK       Verdict = "ok"
+	VerdictUnknown  Verdict = "unknown"
+	VerdictWarning  Verdict = "warning"
+	VerdictCritical Verdict = "critical"
+)
+
+// Urgency orders verdicts. Known trouble comes before not knowing.
+func (v Verdict) Urgency() int {
+	return slices.Index([]Verdict{VerdictOK, VerdictUnknown, VerdictWarning, VerdictCritical}, v)
+}
+
+// Worse returns the more urgent of two verdicts.
+func (v Verdict) Worse(other Verdict) Verdict {
+	if other.Urgency() > v.Urgency() {
+		return other
+	}
+	return v
+}
+
+// HeadroomVerdict judges a percentage by the default thresholds.
+func HeadroomVerdict(percent float64) Verdict {
+	switch {
+	case percent < PageBelowPercent:
+		return VerdictCritical
+	case percent < WarnBelowPercent:
+		return VerdictWarning
+	default:
+		return VerdictOK
+	}
+}
+
+// Verdict sums up a snapshot. It is ok only if nothing is wrong and nothing went
+// unmeasured, other than for want of history.
+func (s *Snapshot) Verdict() Verdict {
+	if !s.Up && !s.Sample.LoginRefused {
+		return VerdictCritical
+	}
+	verdict := VerdictOK
+	unmeasured := func(limit Limit) bool { return limit.State != LimitOK && !limit.NeedsHistory }
+	if len(s.Problems) > 0 || s.Headroom.Percent == nil || slices.ContainsFunc(s.Headroom.Limits, unmeasured) {
+		verdict = VerdictUnknown
+	}
+	if s.Headroom.Percent != nil {
+		verdict = verdict.Worse(HeadroomVerdict(*s.Headroom.Percent))
+	}
+	for _, alert := range s.Alerts {
+		verdict = verdict.Worse(Verdict(alert.Severity))
+	}
+	return verdict
+}
