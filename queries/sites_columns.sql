@@ -1,6 +1,7 @@
 -- The columns of table $1, and what else the statements that read it depend on.
 SELECT a.attname::text AS name,
        format_type(a.atttypid, a.atttypmod) AS type,
+       coalesce('COLLATE ' || nullif(a.attcollation, 0)::regcollation::text, '') AS collate,
        coalesce(nullif(t.typbasetype, 0), t.oid) IN ('timestamptz'::regtype, 'timestamp'::regtype) AS is_time,
        getdatabaseencoding() = 'SQL_ASCII' AS raw_bytes,
        to_regclass('timescaledb_information.chunks') IS NOT NULL AS timescale

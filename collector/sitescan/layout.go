@@ -22,6 +22,7 @@ type layout struct {
 type column struct {
 	Name      string
 	Type      string
+	Collate   string
 	IsTime    bool
 	RawBytes  bool
 	Timescale bool
@@ -103,9 +104,10 @@ func (l *layout) encoding() string {
 	return "UTF8"
 }
 
-// siteFrom is the site whose id in hex is the given expression.
+// siteFrom is the site whose id in hex is the given expression. Under any
+// collation but the column's own, comparing with it could not use the index.
 func (l *layout) siteFrom(hex string) string {
-	return fmt.Sprintf("convert_from(decode(%s, 'hex'), '%s')::%s", hex, l.encoding(), l.site.Type)
+	return fmt.Sprintf("(convert_from(decode(%s, 'hex'), '%s')::%s %s)", hex, l.encoding(), l.site.Type, l.site.Collate)
 }
 
 // statement fills in a template, in one pass so that no name is read as a placeholder.
