@@ -25,6 +25,8 @@ var (
 	SitesSizes string
 	//go:embed sites_known.sql
 	SitesKnown string
+	//go:embed sites_known_digest.sql
+	SitesKnownDigest string
 	//go:embed sites_plan.sql
 	SitesPlan string
 	//go:embed sites_pages.sql

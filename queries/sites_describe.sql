@@ -4,7 +4,6 @@
 SELECT c.oid::int8 AS oid,
        format('%I.%I', n.nspname, c.relname) AS name,
        has_table_privilege(c.oid, 'SELECT') AND has_schema_privilege(n.oid, 'USAGE') AS granted,
-       c.relispartition AS is_partition,
        i.site_option, i.time_option
 FROM pg_class c
 JOIN pg_namespace n ON n.oid = c.relnamespace

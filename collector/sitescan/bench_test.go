@@ -26,10 +26,12 @@ func BenchmarkSites(b *testing.B) {
 	}{
 		{fleettest.Size{Chunks: 1000, Sites: 1000}, 1},
 		{fleettest.Size{Chunks: 1000, Sites: 1000}, 300},
-		{fleettest.Size{Chunks: 400, Sites: 10_000, Silent: 500}, 1},
-		{fleettest.Size{Chunks: 400, Sites: 100_000, Silent: 5000}, 1},
+		{fleettest.Size{Chunks: 400, Sites: 10_000, Silent: 500, SilentDays: 365}, 1},
+		{fleettest.Size{Chunks: 400, Sites: 10_000, Silent: 500, SilentDays: 4}, 1},
+		{fleettest.Size{Chunks: 400, Sites: 100_000, Silent: 5000, SilentDays: 365}, 1},
 	} {
-		b.Run(fmt.Sprintf("sites=%d/chunks=%d/rows=%d", c.size.Sites, c.size.Chunks, c.rowsPerSite), func(b *testing.B) {
+		name := fmt.Sprintf("sites=%d/chunks=%d/silent_days=%d/rows=%d", c.size.Sites, c.size.Chunks, c.size.SilentDays, c.rowsPerSite)
+		b.Run(name, func(b *testing.B) {
 			fleet := fleettest.Start(b, c.size)
 			conn := connect(b, fleet.Server.CreateMonitor(b))
 			watcher := sitescan.New(conn, fleet.Table(), time.Minute, sites.Memory{})

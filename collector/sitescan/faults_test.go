@@ -219,14 +219,27 @@ func TestBadSetUps(t *testing.T) {
 		watched.KnownSites = "SELECT id, 1 FROM list -- all of them"
 		watcher := watch(t, monitor, watched)
 		expect(t, watcher, states{"gone": silent, "here": live, "never": neverSeen})
+		server.Exec(t, `UPDATE list SET id = 'planned'`)
+		expect(t, watcher, states{"gone": silent, "here": live, "planned": neverSeen})
 		server.Exec(t, `DROP TABLE list`)
 		found, problems := watcher.Scan(t.Context(), time.Now())
-		if got := statesOf(found); got["gone"] != silent || got["here"] != live || got["never"] != unknown {
+		if got := statesOf(found); got["gone"] != silent || got["here"] != live || got["planned"] != unknown {
 			t.Errorf("states: %v", got)
 		}
 		if len(problems) != 1 || !strings.Contains(problems[0].Cause, "known_sites") {
 			t.Errorf("problems: %+v", problems)
 		}
+	})
+	t.Run("known sites hang", func(t *testing.T) {
+		watched := table("r")
+		watched.KnownSites = "SELECT pg_sleep(60)::text"
+		watcher := watch(t, monitor, watched)
+		pgtest.Eventually(t, "the other sites are judged", func() bool {
+			ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+			defer cancel()
+			found, problems := watcher.Scan(ctx, time.Now())
+			return statesOf(found)["gone"] == silent && len(problems) == 1 && strings.Contains(problems[0].Cause, "known_sites")
+		})
 	})
 	t.Run("names and types", func(t *testing.T) {
 		expectFailure(t, watch(t, monitor, table("nowhere")), 0, "no table called nowhere")

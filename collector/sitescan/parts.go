@@ -17,9 +17,9 @@ import (
 
 // part is a chunk, a partition or the table itself.
 type part struct {
-	oid             int64
-	root, partition bool
-	listedAt        sites.Millis
+	oid      int64
+	root     bool
+	listedAt sites.Millis
 
 	described bool
 	// name is the relation to read it from, and filter what narrows that to this part.
@@ -194,7 +194,7 @@ func (w *Watcher) measure(ctx context.Context, parts []*part, needed bool) error
 type description struct {
 	OID                    int64
 	Name                   string
-	Granted, IsPartition   bool
+	Granted                bool
 	SiteOption, TimeOption *int16
 }
 
@@ -218,7 +218,7 @@ func (w *Watcher) describe(ctx context.Context) error {
 	}
 	for _, found := range descriptions {
 		p := w.byOID[found.OID]
-		p.name, p.filter, p.index, p.partition = found.Name, "", nil, found.IsPartition
+		p.name, p.filter, p.index = found.Name, "", nil
 		if found.SiteOption != nil {
 			p.index = newIndex(*found.SiteOption, *found.TimeOption)
 		} else if p.walk != nil {

@@ -31,6 +31,8 @@ type Watcher struct {
 	// senders holds the sites found in the table, by their id in hex; unseeded
 	// holds those whose usual gap has not been looked up yet, by their id as shown.
 	senders, unseeded map[string]*sender
+	// listed stands for the known sites that the tracker has; nil if the last try failed.
+	listed *listDigest
 
 	// The server's time in this pass and the one before.
 	now, previous sites.Millis
@@ -61,20 +63,25 @@ func (w *Watcher) Scan(ctx context.Context, _ time.Time) ([]model.Site, []model.
 	if err := w.begin(ctx); err != nil {
 		return w.fail(err)
 	}
-	var problems []model.Problem
-	if err := w.readKnownSites(ctx); errors.Is(err, sites.ErrTooMany) {
+	err := w.catchUp(ctx)
+	unfinished := errors.Is(err, errOutOfTime)
+	if err != nil && !unfinished {
+		return w.fail(err)
+	}
+	problems := w.shortfalls()
+	// The user's query goes last, so that a slow one takes no time from the rest.
+	if err = w.readKnownSites(ctx); errors.Is(err, sites.ErrTooMany) {
 		return w.fail(err)
 	} else if err != nil {
 		w.tracker.ExpectFailed()
-		problem := w.explain(err)
-		problem.Cause = "the known_sites query failed: " + problem.Cause
-		problem.Fix = "Correct known_sites, or grant SELECT on what it reads. Until then, sites that never sent are not reported."
-		problems = append(problems, problem)
+		if !unfinished {
+			problem := w.explain(err)
+			problem.Cause = "the known_sites query failed: " + problem.Cause
+			problem.Fix = "Correct known_sites, or grant SELECT on what it reads. Until then, sites that never sent are not reported."
+			problems = append(problems, problem)
+		}
 	}
-	if err := w.catchUp(ctx); err != nil && !errors.Is(err, errOutOfTime) {
-		return w.fail(err)
-	}
-	return w.tracker.Report(w.certainty()), append(problems, w.shortfalls()...)
+	return w.tracker.Report(w.certainty()), problems
 }
 
 // Outage notes that the database is down, and returns every site as unknown.
@@ -105,10 +112,6 @@ func (w *Watcher) catchUp(ctx context.Context) error {
 	}
 	for _, p := range doubted {
 		p.stale = true
-		if p.index == nil && (p.root || p.partition) {
-			// Counters that were reset no longer tell of deletes that left room in old pages.
-			p.holes = true
-		}
 	}
 	if err := w.readChanges(ctx, nil); err != nil {
 		return err
@@ -127,7 +130,7 @@ func (w *Watcher) fail(err error) ([]model.Site, []model.Problem) {
 	return w.tracker.Unknown(), []model.Problem{w.explain(err)}
 }
 
-// refusal is a table that cannot be watched as configured.
+// refusal is a problem that comes with its own fix.
 type refusal struct{ cause, fix string }
 
 func (r refusal) Error() string { return r.cause }
@@ -161,6 +164,11 @@ func (w *Watcher) shortfalls() []model.Problem {
 		}
 		cause := fmt.Sprintf("the search for sites has %s left to read", human.Plural(left, "part")+" of the table")
 		problems = append(problems, w.explain(refusal{cause, fix}))
+	} else if len(w.unseeded) > 0 {
+		problems = append(problems, w.explain(refusal{
+			fmt.Sprintf("the usual gap of %s is still to be looked up", human.Plural(len(w.unseeded), "site")),
+			"The next sample takes up from here.",
+		}))
 	}
 	if w.now-w.completeUntil > w.tracker.ShortestLimit() {
 		problems = append(problems, w.explain(refusal{

@@ -19,14 +19,14 @@ ORDER BY replay_lag DESC NULLS FIRST`
 
 // Size says how large a fleet to build.
 type Size struct {
-	// Chunks is the number of daily chunks, today's included. It must exceed QuietDays.
+	// Chunks is the number of daily chunks, today's included.
 	Chunks int
 	// Sites are all listed in the sites table; the last Silent of them have stopped sending.
 	Sites, Silent int
+	// SilentDays, below Chunks, is the shortest of their silences. The rest are spread evenly
+	// back to the oldest chunk. The reference query's cost grows with it; the scan's does not.
+	SilentDays int
 }
-
-// QuietDays is the shortest silence of a silent site. The rest are spread evenly back to the oldest chunk.
-const QuietDays = 4
 
 // Fleet is the readings and sites tables of one server.
 type Fleet struct {
@@ -52,7 +52,7 @@ func Start(t testing.TB, size Size, settings ...string) *Fleet {
 			active, oldest, max(oldest-99, 1))
 	}
 	f.insert(t, `SELECT n, now() - ($3::int + (n - $1::int - 1)::int8 * ($4::int - $3::int) / ($2::int - $1::int)) * interval '24 hours'
-		FROM generate_series($1::int + 1, $2::int) n`, active, size.Sites, QuietDays, size.Chunks)
+		FROM generate_series($1::int + 1, $2::int) n`, active, size.Sites, max(size.SilentDays, 1), size.Chunks)
 	f.insert(t, `SELECT n, now() - age * interval '1 minute'
 		FROM generate_series(5, 0, -1) age, generate_series(1, $1::int) n ORDER BY age DESC`, active)
 	f.Server.Exec(t, `VACUUM ANALYZE`)
