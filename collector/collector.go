@@ -35,6 +35,7 @@ type Collector struct {
 
 	server      serverRow
 	lineage     lineage
+	cpus        cpus
 	wal         counter
 	archived    counter
 	replication replicationState

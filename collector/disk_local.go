@@ -24,20 +24,26 @@ type backendRow struct {
 	StartedAt time.Time
 }
 
+// process finds the backend among this machine's processes.
+func (b backendRow) process() (process procfs.Proc, local bool) {
+	process, err := procfs.NewProc(b.PID)
+	if err != nil {
+		return process, false
+	}
+	stat, err := process.Stat()
+	if err != nil || stat.Comm != "postgres" && stat.Comm != "postmaster" {
+		return process, false
+	}
+	started, err := stat.StartTime()
+	return process, err == nil && math.Abs(started-float64(b.StartedAt.UnixMilli())/1000) <= startSlack
+}
+
 // runsIn reports whether the backend is a process of this machine that works in
 // directory. The path alone proves nothing, nor does the system identifier: a
 // standby on this machine shares both with its primary on another.
 func (b backendRow) runsIn(directory string) bool {
-	process, err := procfs.NewProc(b.PID)
-	if err != nil {
-		return false
-	}
-	stat, err := process.Stat()
-	if err != nil || stat.Comm != "postgres" && stat.Comm != "postmaster" {
-		return false
-	}
-	started, err := stat.StartTime()
-	if err != nil || math.Abs(started-float64(b.StartedAt.UnixMilli())/1000) > startSlack {
+	process, local := b.process()
+	if !local {
 		return false
 	}
 	data, err := os.Stat(directory)

@@ -61,7 +61,12 @@ func (c *Collector) readServer(ctx context.Context, p *pass) error {
 	if err := c.readLineage(ctx); err != nil {
 		return err
 	}
-	p.Server = &model.Server{Version: server.Version, Standby: server.Standby, StartedAt: server.StartedAt, Lineage: c.lineage.name}
+	if err := c.readCPUs(ctx); err != nil {
+		return err
+	}
+	p.Server = &model.Server{
+		Version: server.Version, Standby: server.Standby, StartedAt: server.StartedAt, Lineage: c.lineage.name, CPUs: c.cpus.count,
+	}
 	return nil
 }
 

@@ -70,6 +70,7 @@ func readSessions(v value) (sessions model.Sessions) {
 func readCeilings(v value) (ceilings model.Ceilings) {
 	v.mapping(keys{
 		"rows_per_second":  into(&ceilings.RowsPerSecond, positive(parseCount[float64])),
+		"cpus":             into(&ceilings.CPUs, positive(parseCount[float64])),
 		"wal_rate":         into(&ceilings.WALBytesPerSecond, positive(parseByteRate)),
 		"wal_size":         into(&ceilings.WALBytes, positive(parseSize)),
 		"replica_lag":      into(&ceilings.ReplicaLag, positive(ParseDuration)),

@@ -92,6 +92,8 @@ type Server struct {
 	// Lineage changes when a standby is promoted or another cluster answers, and
 	// not on a restart. What was learned under one lineage says nothing of the next.
 	Lineage string `json:"lineage"`
+	// CPUs is how many processors it may use, and 0 unless it runs on the agent's machine.
+	CPUs float64 `json:"cpus,omitempty"`
 }
 
 // Writers describes the sessions that write to the watched tables.

@@ -31,7 +31,9 @@ type Sessions struct {
 // Ceilings are the limits that the user has set. Zero means "not set".
 type Ceilings struct {
 	// RowsPerSecond is a known sustained capacity.
-	RowsPerSecond     float64
+	RowsPerSecond float64
+	// CPUs is how many processors the server has.
+	CPUs              float64
 	WALBytesPerSecond int64
 	// WALBytes is the budget for WAL on disk.
 	WALBytes        int64
