@@ -47,10 +47,15 @@ func (t *Tracker) Observe(row Row) (Millis, error) {
 		return 0, err
 	}
 	arrival, lagKnown := row.Received, true
+	var beat Millis
 	// A received time in the future would keep a dead site alive until then.
 	if arrival == 0 || arrival > t.now+t.Tolerance() {
 		if arrival, lagKnown = t.estimateArrival(s, row); arrival == 0 {
 			return 0, nil
+		}
+		if row.Since != 0 {
+			// Once arrivals are being watched, gaps are counted from pass to pass, not by device time.
+			row.Alone, beat = row.Alone || !lagKnown, t.now
 		}
 	}
 	lag := arrival - row.Device
@@ -75,7 +80,7 @@ func (t *Tracker) Observe(row Row) (Millis, error) {
 			s.lateArrival, s.lateLag = arrival, lag
 		}
 	case !row.Alone:
-		s.cadence.add(arrival, t.Step())
+		s.cadence.add(max(arrival, beat), t.Step())
 	}
 	return arrival, nil
 }

@@ -135,6 +135,24 @@ func TestFastClockWithoutReceivedTimeStillFallsSilent(t *testing.T) {
 	}
 }
 
+func TestBatchesWithoutReceivedTimeAreLearnedAsTheyCome(t *testing.T) {
+	tracker := newTracker(Memory{})
+	for i := range Millis(120) {
+		now, uploaded := noon+i*minute, noon+i/15*15*minute
+		var rows []Row
+		for age := 30 * minute; age >= 0; age -= 10 * second {
+			row := Row{Device: uploaded - age, Appended: now == uploaded && age < 15*minute && i > 0}
+			if i > 0 {
+				row.Since = now - minute
+			}
+			rows = append(rows, row)
+		}
+		if got := pass(t, tracker, now, rows...); i >= 60 && got.State != model.SiteLive {
+			t.Fatalf("minute %d: %+v", i, got)
+		}
+	}
+}
+
 func anyRows() *rapid.Generator[[]Row] {
 	return rapid.SliceOfN(rapid.Custom(func(t *rapid.T) Row {
 		received := noon - Millis(rapid.Int64Range(0, int64(2*hour)).Draw(t, "age"))

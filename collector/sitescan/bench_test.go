@@ -24,13 +24,17 @@ func BenchmarkSites(b *testing.B) {
 		size        fleettest.Size
 		rowsPerSite int
 	}{
-		{fleettest.Size{Chunks: 1000, Sites: 1000}, 1},
-		{fleettest.Size{Chunks: 1000, Sites: 1000}, 300},
-		{fleettest.Size{Chunks: 400, Sites: 10_000, Silent: 500, SilentDays: 365}, 1},
-		{fleettest.Size{Chunks: 400, Sites: 10_000, Silent: 500, SilentDays: 4}, 1},
-		{fleettest.Size{Chunks: 400, Sites: 100_000, Silent: 5000, SilentDays: 365}, 1},
+		{fleettest.Size{Chunks: 1000, Sites: 1000, SitesPerChunk: 1000}, 1},
+		{fleettest.Size{Chunks: 1000, Sites: 1000, SitesPerChunk: 100}, 300},
+		{fleettest.Size{Chunks: 400, Sites: 10_000, SitesPerChunk: 9500, Silent: 500, SilentDays: 365}, 1},
+		// Too many new rows to read, as in the walk that every fifth sample makes.
+		{fleettest.Size{Chunks: 400, Sites: 10_000, SitesPerChunk: 100, Silent: 500, SilentDays: 365}, 10},
+		// The reference query's best case: small indexes, and half as many to go through.
+		{fleettest.Size{Chunks: 400, Sites: 10_000, SitesPerChunk: 100, Silent: 500, SilentDays: 4}, 1},
+		{fleettest.Size{Chunks: 400, Sites: 100_000, SitesPerChunk: 9500, Silent: 5000, SilentDays: 365}, 1},
 	} {
-		name := fmt.Sprintf("sites=%d/chunks=%d/silent_days=%d/rows=%d", c.size.Sites, c.size.Chunks, c.size.SilentDays, c.rowsPerSite)
+		name := fmt.Sprintf("sites=%d/chunks=%d/per_chunk=%d/silent_days=%d/rows=%d",
+			c.size.Sites, c.size.Chunks, c.size.SitesPerChunk, c.size.SilentDays, c.rowsPerSite)
 		b.Run(name, func(b *testing.B) {
 			fleet := fleettest.Start(b, c.size)
 			conn := connect(b, fleet.Server.CreateMonitor(b))

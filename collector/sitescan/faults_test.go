@@ -98,14 +98,13 @@ func TestSilenceIsConfirmedWhenCountersSayNothing(t *testing.T) {
 	watcher := watch(t, server.DSN(), watched)
 	await(t, watcher, "a", silent)
 
-	// Rows are written unseen by the counters, into a page that exists, in a part that is not the busiest.
-	write := func(site string) { server.Exec(t, `SET track_counts = off; INSERT INTO r VALUES ('`+site+`', now())`) }
 	server.Exec(t, `INSERT INTO r VALUES ('a', now())`)
 	await(t, watcher, "a", live)
 	for began := time.Now(); time.Since(began) < 3*watched.SilentAfter; {
 		wrote := time.Now()
-		write("a")
-		write("b")
+		// Site a writes unseen by the counters, and its part is never the last written.
+		server.Exec(t, `SET track_counts = off; INSERT INTO r VALUES ('a', now())`)
+		server.Exec(t, `INSERT INTO r VALUES ('b', now())`)
 		found, _ := watcher.Scan(t.Context(), time.Now())
 		if statesOf(found)["a"] == silent && time.Since(wrote) < watched.SilentAfter {
 			t.Fatal("a site that has just sent is called silent")

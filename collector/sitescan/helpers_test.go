@@ -100,9 +100,8 @@ func await(t testing.TB, watcher *sitescan.Watcher, site string, want model.Site
 func near(t testing.TB, what string, got *float64, want time.Duration) {
 	t.Helper()
 	if got == nil {
-		t.Fatalf("%s is null, want %s", what, want)
-	}
-	if math.Abs(*got-want.Seconds()) > 120 {
+		t.Errorf("%s is null, want %s", what, want)
+	} else if math.Abs(*got-want.Seconds()) > 120 {
 		t.Errorf("%s is %.0f s, want %s", what, *got, want)
 	}
 }

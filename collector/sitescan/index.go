@@ -42,7 +42,7 @@ func (w *Watcher) finishWalk(ctx context.Context, p *part) error {
 		if err != nil {
 			return err
 		}
-		if err := w.lookBelow(ctx, p, hidden); err != nil {
+		if err := w.lookBelow(ctx, p, hidden, rowsBelowFuture); err != nil {
 			return err
 		}
 		if p.walk.last = last; count < sitesPerWalk {
@@ -61,7 +61,7 @@ func (w *Watcher) observeNewest(p *part, from *sender, row sites.Row) error {
 	return w.observe(p, from, row)
 }
 
-// hiddenRows lists sites whose newest row is dated ahead, and the times below which to look again.
+// hiddenRows lists sites whose latest row may not have been seen, and the times below which to look for it.
 type hiddenRows struct {
 	sites  []string
 	before []float64
@@ -79,13 +79,14 @@ func (w *Watcher) noteHidden(hidden *hiddenRows, from *sender, row sites.Row) {
 	}
 }
 
-func (w *Watcher) lookBelow(ctx context.Context, p *part, hidden hiddenRows) error {
+// lookBelow shares rows out among the lookups, at least one to each.
+func (w *Watcher) lookBelow(ctx context.Context, p *part, hidden hiddenRows, rows int) error {
 	if len(hidden.sites) == 0 {
 		return nil
 	}
 	visit := func(from *sender, row sites.Row) error { return w.observeNewest(p, from, row) }
 	return w.readings(ctx, visit, w.indexed(p, queries.SitesBelow),
-		hidden.sites, hidden.before, max(rowsBelowFuture/len(hidden.sites), 1))
+		hidden.sites, hidden.before, max(rows/len(hidden.sites), 1))
 }
 
 // seed looks up the usual gap of newly found sites, from each one's newest part backwards.

@@ -14,6 +14,8 @@ const (
 	sampledRows = 384
 	// firstSampledPages is how far back the sample goes when it is not known which pages are new.
 	firstSampledPages = 4096
+	// sitesPerPage is about how many sites can be looked up in the time that a page takes.
+	sitesPerPage = 50
 
 	// A part with no index is read pagesPerStatement at a time, and up to pagesPerPass in a pass.
 	pagesPerStatement = 2048
@@ -30,7 +32,9 @@ type span struct {
 	sampleFrom int64
 	// oddOnly leaves out the rows that are on time, which the index gives more cheaply.
 	oddOnly bool
-	since   sites.Millis
+	// allNew is true when the span holds all the pages added since the last look.
+	allNew bool
+	since  sites.Millis
 }
 
 // look reads the pages where a part's new rows are. That finds late rows behind
@@ -81,6 +85,9 @@ func (w *Watcher) boundBefore(p *part, latest sites.Millis) sites.Millis {
 }
 
 func (w *Watcher) lookAgain(ctx context.Context, p *part) error {
+	if done, err := w.readFewPages(ctx, p); done || err != nil {
+		return err
+	}
 	piece := span{
 		from: max(p.size-tailPages, 0), to: p.size, sampleFrom: max(p.pages-tailPages, 0),
 		oddOnly: w.layout.received.Name != "", since: p.readAt,
@@ -96,6 +103,32 @@ func (w *Watcher) lookAgain(ctx context.Context, p *part) error {
 	}
 	p.unreadUntil = farFuture
 	return nil
+}
+
+// readFewPages spares the walk where sites send a row or two a sample, since a
+// page is read in less time than its sites are looked up. Sites that are not in
+// the new pages are looked up all the same. It leaves readAt alone, so that a
+// walk still confirms each silence, and now and then finds a new site in an old page.
+func (w *Watcher) readFewPages(ctx context.Context, p *part) (done bool, err error) {
+	grown := p.size - p.pages
+	if grown == 0 || grown*sitesPerPage > int64(len(w.senders)) || p.walk != nil ||
+		w.layout.received.Name == "" || w.now-p.readAt >= w.tracker.ShortestLimit() {
+		return false, nil
+	}
+	from := p.pages - 1
+	if _, err := w.readSpan(ctx, p, span{from: from, to: p.size, sampleFrom: from, since: p.readAt, allNew: true}); err != nil {
+		return false, err
+	}
+	var missing hiddenRows
+	for _, known := range w.senders {
+		if known.appendedAt != w.now {
+			missing.sites, missing.before = append(missing.sites, known.hex), append(missing.before, w.now.Seconds())
+		}
+	}
+	if len(missing.sites) > len(w.senders)/2 {
+		return false, nil
+	}
+	return true, w.lookBelow(ctx, p, missing, 1)
 }
 
 // readNewPages stands in for the index. The part stays stale if the pass's allowance runs out.
@@ -157,7 +190,10 @@ func (w *Watcher) readSpan(ctx context.Context, p *part, piece span) (latest sit
 			at = row.Device
 		}
 		latest = max(latest, at)
-		row.Since, row.Alone = piece.since, at < gapsFrom
+		row.Since, row.Alone = piece.since, at < gapsFrom && !piece.allNew
+		if row.Appended {
+			from.appendedAt = w.now
+		}
 		return w.observe(p, from, row)
 	}
 	err = w.readings(ctx, visit, w.layout.statement(queries.SitesPages, "{{rows}}", w.rows(p)),

@@ -108,6 +108,8 @@ type sender struct {
 	home       *part
 	newest     sites.Millis
 	partsTried int
+	// appendedAt is the last pass that found it in a new page.
+	appendedAt sites.Millis
 }
 
 func (w *Watcher) sender(hexID []byte) (*sender, error) {

@@ -150,3 +150,30 @@ func TestWithoutReceivedTime(t *testing.T) {
 	want["away"], want["steady"] = replaying, replaying
 	near(t, "lag", expect(t, watcher, want)["away"].ReplayLagSeconds, 5*time.Hour)
 }
+
+func TestFleetThatSendsARowASample(t *testing.T) {
+	server := pgtest.Start(t, pgtest.PG18, "autovacuum=off")
+	server.Exec(t, `CREATE TABLE r `+columns+`; CREATE INDEX ON r (site, at)`)
+	send(t, server, "r", "returning", "4 hours", "3 hours", "1 min")
+	send(t, server, "r", "1", "10 min", "5 min", "1 min")
+	round := func() { server.Exec(t, `INSERT INTO r SELECT n, now() FROM generate_series(1, 2000) n`) }
+	round()
+	want := states{"returning": silent}
+	for n := range 2000 {
+		want[fmt.Sprint(n+1)] = live
+	}
+	watcher := watch(t, server.DSN(), table("r"))
+	expect(t, watcher, want)
+
+	// An update leaves its row in an old page, where only a lookup finds it.
+	server.Exec(t, `DELETE FROM r WHERE site = 'returning' AND at < now() - interval '190 min'`)
+	server.Exec(t, `VACUUM r`)
+	if page := pgtest.Value[float64](t, server, `UPDATE r SET at = now(), got = now()
+		WHERE ctid = (SELECT max(ctid) FROM r WHERE site = 'returning') RETURNING (ctid::text::point)[0]`); page != 0 {
+		t.Fatalf("the row went to page %.0f", page)
+	}
+	round()
+	server.Exec(t, `INSERT INTO r VALUES ('new', now()), ('7', now() - interval '1 hour'), ('8', now() + interval '1 hour')`)
+	want["returning"], want["new"], want["7"], want["8"] = live, live, replaying, skewed
+	expect(t, watcher, want)
+}

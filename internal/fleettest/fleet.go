@@ -2,6 +2,7 @@
 package fleettest
 
 import (
+	"cmp"
 	"testing"
 
 	"github.com/ingestguard/ingestguard/internal/model"
@@ -26,6 +27,8 @@ type Size struct {
 	// SilentDays, below Chunks, is the shortest of their silences. The rest are spread evenly
 	// back to the oldest chunk. The reference query's cost grows with it; the scan's does not.
 	SilentDays int
+	// SitesPerChunk is how many active sites have a row in each old chunk; 100 if left out.
+	SitesPerChunk int
 }
 
 // Fleet is the readings and sites tables of one server.
@@ -34,9 +37,8 @@ type Fleet struct {
 	Server *pgtest.Server
 }
 
-// Start builds a fleet on a new TimescaleDB server. Each old chunk has a row
-// from 100 active sites, and every active site has sent once a minute for the
-// last six. The server has room for the locks of the reference query.
+// Start builds a fleet on a new TimescaleDB server. Every active site has sent
+// once a minute for the last six. The server has room for the locks of the reference query.
 func Start(t testing.TB, size Size, settings ...string) *Fleet {
 	t.Helper()
 	settings = append([]string{"max_locks_per_transaction=1024", "shared_buffers=256MB"}, settings...)
@@ -47,9 +49,9 @@ func Start(t testing.TB, size Size, settings ...string) *Fleet {
 	active := size.Sites - size.Silent
 	// Oldest first, and few enough chunks to a transaction for any lock table.
 	for oldest := size.Chunks - 1; oldest > 0; oldest -= 100 {
-		f.insert(t, `SELECT 1 + (age * 100 + i) % $1::int, now() - age * interval '24 hours'
-			FROM generate_series($2::int, $3::int, -1) age, generate_series(1, least(100, $1::int)) i`,
-			active, oldest, max(oldest-99, 1))
+		f.insert(t, `SELECT 1 + (age * $4::int + i) % $1::int, now() - age * interval '24 hours'
+			FROM generate_series($2::int, $3::int, -1) age, generate_series(1, least($4::int, $1::int)) i ORDER BY age DESC`,
+			active, oldest, max(oldest-99, 1), cmp.Or(size.SitesPerChunk, 100))
 	}
 	f.insert(t, `SELECT n, now() - ($3::int + (n - $1::int - 1)::int8 * ($4::int - $3::int) / ($2::int - $1::int)) * interval '24 hours'
 		FROM generate_series($1::int + 1, $2::int) n`, active, size.Sites, max(size.SilentDays, 1), size.Chunks)
