@@ -3,11 +3,11 @@ package sitescan_test
 import (
 	"fmt"
 	"slices"
-	"sync"
 	"testing"
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/ingestguard/ingestguard/collector/sites"
 	"github.com/ingestguard/ingestguard/collector/sitescan"
@@ -18,7 +18,8 @@ import (
 )
 
 // BenchmarkSites times steady passes, with new rows before each, against the
-// reference query. Times are medians as the client sees them. Use -benchtime 7x.
+// reference query, as the client sees them. Every fifth pass costs more, so the
+// passes' time is a mean; use -benchtime 10x.
 func BenchmarkSites(b *testing.B) {
 	for _, c := range []struct {
 		size        fleettest.Size
@@ -37,7 +38,7 @@ func BenchmarkSites(b *testing.B) {
 			c.size.Sites, c.size.Chunks, c.size.SitesPerChunk, c.size.SilentDays, c.rowsPerSite)
 		b.Run(name, func(b *testing.B) {
 			fleet := fleettest.Start(b, c.size)
-			conn := connect(b, fleet.Server.CreateMonitor(b))
+			conn := pgtest.Open(b, fleet.Server.CreateMonitor(b))
 			watcher := sitescan.New(conn, fleet.Table(), time.Minute, sites.Memory{})
 			scan := func() {
 				found, problems := watcher.Scan(b.Context(), time.Now())
@@ -53,18 +54,18 @@ func BenchmarkSites(b *testing.B) {
 				b.StartTimer()
 				passes = append(passes, timed(scan))
 			}
-			locks := peakLocks(b, fleet.Server, func() {
+			locks := fleettest.PeakLocks(b, fleet.Server, func() {
 				for range 5 {
 					scan()
 				}
 			})
 			reference, referenceLocks := timeReference(b, conn)
 			b.ReportMetric(first, "first-ms")
-			b.ReportMetric(median(passes), "pass-ms")
+			b.ReportMetric(stat.Mean(passes, nil), "pass-ms")
 			b.ReportMetric(float64(locks), "locks")
 			b.ReportMetric(reference, "reference-ms")
 			b.ReportMetric(float64(referenceLocks), "reference-locks")
-			b.ReportMetric(reference/median(passes), "times-faster")
+			b.ReportMetric(reference/stat.Mean(passes, nil), "times-faster")
 		})
 	}
 }
@@ -85,34 +86,6 @@ func timeReference(b *testing.B, conn *pg.Conn) (milliseconds float64, locks int
 		}))
 	}
 	return median(runs[1:]), locks
-}
-
-// peakLocks is the most locks that the monitor was seen to hold at once during work.
-func peakLocks(t testing.TB, server *pgtest.Server, work func()) (peak int) {
-	observer := server.Connect(t)
-	done := make(chan struct{})
-	var watching sync.WaitGroup
-	defer watching.Wait()
-	defer close(done)
-	watching.Go(func() {
-		for {
-			var held int
-			err := observer.QueryRow(t.Context(), `SELECT count(*) FROM pg_locks
-				WHERE pid IN (SELECT pid FROM pg_stat_activity WHERE application_name = $1)`, pg.ApplicationName).Scan(&held)
-			if err != nil {
-				t.Error(err)
-				return
-			}
-			peak = max(peak, held)
-			select {
-			case <-done:
-				return
-			default:
-			}
-		}
-	})
-	work()
-	return
 }
 
 func timed(work func()) (milliseconds float64) {

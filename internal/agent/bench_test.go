@@ -1,0 +1,89 @@
+package agent_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/prometheus/procfs"
+
+	"github.com/ingestguard/ingestguard/internal/agenttest"
+	"github.com/ingestguard/ingestguard/internal/fleettest"
+	"github.com/ingestguard/ingestguard/internal/model"
+	"github.com/ingestguard/ingestguard/internal/pg"
+	"github.com/ingestguard/ingestguard/internal/pgtest"
+)
+
+// BenchmarkAgent runs the shipped binary against a hypertable of 1,000 chunks,
+// with new rows from every site before each sample. Use -benchtime 20x.
+//
+// Database time is the processor time of the agent's two server processes, so
+// it covers planning, the looks at the writers and the site scan.
+func BenchmarkAgent(b *testing.B) {
+	program := agenttest.Build(b)
+	for _, sites := range []int{1000, 10_000} {
+		b.Run(fmt.Sprintf("sites=%d", sites), func(b *testing.B) {
+			fleet := fleettest.Start(b, fleettest.Size{Chunks: 1000, Sites: sites})
+			agent := program.Start(b, "--dsn", fleet.Server.CreateMonitor(b), "--interval", "2s")
+			last := agent.Snapshot(b)
+			var scrapes []time.Duration
+			var series int
+			sample := func() {
+				fleet.WriteRound(b, 1)
+				began := time.Now()
+				series = strings.Count(agent.Get(b, "/metrics"), "\ningestguard_")
+				scrapes = append(scrapes, time.Since(began))
+				// Polling through the interval would be measured as the agent's own work.
+				<-time.After(time.Until(last.SampledAt.Add(2500 * time.Millisecond)))
+				last = agent.Await(b, "the next sample", func(s *model.Snapshot) bool { return s.SampledAt.After(last.SampledAt) })
+				if len(last.Problems) > 0 || len(last.Sites) != sites {
+					b.Fatalf("%d sites; problems: %v", len(last.Sites), last.Problems)
+				}
+			}
+			sample()
+			sample()
+			backends := pgtest.Value[[]int](b, fleet.Server, "SELECT array_agg(pid) FROM pg_stat_activity WHERE application_name = $1", pg.ApplicationName)
+			from, before := last.SampledAt, processorTime(b, backends)
+			for b.Loop() {
+				sample()
+			}
+			samples := last.SampledAt.Sub(from).Seconds() / last.IntervalSeconds
+			b.ReportMetric((processorTime(b, backends)-before).Seconds()*1000/samples, "database-ms/sample")
+			slices.Sort(scrapes)
+			b.ReportMetric(scrapes[len(scrapes)/2].Seconds()*1000, "scrape-ms")
+			b.ReportMetric(float64(series), "series")
+			b.ReportMetric(peakMemory(b, agent.PID()), "peak-MiB")
+			b.ReportMetric(float64(fleettest.PeakLocks(b, fleet.Server, func() { sample(); sample(); sample() })), "locks")
+			b.ReportMetric(0, "ns/op")
+		})
+	}
+}
+
+func processorTime(b *testing.B, pids []int) (total time.Duration) {
+	for _, pid := range pids {
+		stat, err := process(b, pid).Schedstat()
+		if err != nil {
+			b.Fatal(err)
+		}
+		total += time.Duration(stat.RunningNanoseconds)
+	}
+	return total
+}
+
+func peakMemory(b *testing.B, pid int) (mebibytes float64) {
+	status, err := process(b, pid).NewStatus()
+	if err != nil {
+		b.Fatal(err)
+	}
+	return float64(status.VmHWM) / (1 << 20)
+}
+
+func process(b *testing.B, pid int) procfs.Proc {
+	p, err := procfs.NewProc(pid)
+	if err != nil {
+		b.Fatal(err)
+	}
+	return p
+}
