@@ -9,7 +9,6 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/ingestguard/ingestguard/internal/model"
-	"github.com/ingestguard/ingestguard/internal/pg"
 	"github.com/ingestguard/ingestguard/internal/pgtest"
 )
 
@@ -28,11 +27,7 @@ type watcher struct {
 
 func watch(t testing.TB, dsn string, opts Options, tables ...string) *watcher {
 	t.Helper()
-	conn, err := pg.New(dsn)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(conn.Close)
+	conn := pgtest.Open(t, dsn)
 	w := &watcher{Collector: New(conn, opts), t: t, clock: time.Unix(0, 0), step: step}
 	w.timeout = 20 * time.Second // Test machines are often overloaded.
 	for _, name := range tables {

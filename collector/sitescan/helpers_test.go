@@ -11,7 +11,6 @@ import (
 	"github.com/ingestguard/ingestguard/collector/sites"
 	"github.com/ingestguard/ingestguard/collector/sitescan"
 	"github.com/ingestguard/ingestguard/internal/model"
-	"github.com/ingestguard/ingestguard/internal/pg"
 	"github.com/ingestguard/ingestguard/internal/pgtest"
 )
 
@@ -28,23 +27,13 @@ const (
 	columns = `(site text, at timestamptz NOT NULL, got timestamptz DEFAULT now())`
 )
 
-func connect(t testing.TB, dsn string) *pg.Conn {
-	t.Helper()
-	conn, err := pg.New(dsn)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(conn.Close)
-	return conn
-}
-
 func table(name string) model.Table {
 	return model.Table{Name: name, SiteColumn: "site", DeviceTimeColumn: "at", ReceivedTimeColumn: "got"}
 }
 
 func watch(t testing.TB, dsn string, table model.Table) *sitescan.Watcher {
 	t.Helper()
-	return sitescan.New(connect(t, dsn), table, time.Minute, sites.Memory{})
+	return sitescan.New(pgtest.Open(t, dsn), table, time.Minute, sites.Memory{})
 }
 
 // send stores a site's readings from one age to another, each received on time.

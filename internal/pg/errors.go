@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net"
 	"regexp"
 	"slices"
 	"strings"
@@ -82,6 +83,9 @@ func cause(err error) string {
 		return "the server did not answer in time"
 	}
 	if connectErr, ok := errors.AsType[*pgconn.ConnectError](err); ok {
+		if dial, ok := errors.AsType[*net.OpError](err); ok && dial.Op == "dial" {
+			return dial.Error() // pgx would name the address twice more.
+		}
 		// One line per attempt; with and without TLS they say the same.
 		first, _, _ := strings.Cut(connectErr.Unwrap().Error(), "\n")
 		return first

@@ -18,16 +18,6 @@ import (
 
 const patience = time.Minute
 
-func open(t *testing.T, dsn string) *pg.Conn {
-	t.Helper()
-	conn, err := pg.New(dsn)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(conn.Close)
-	return conn
-}
-
 func run(ctx context.Context, conn *pg.Conn, timeout time.Duration, sql string) error {
 	return conn.Read(ctx, timeout, func(batch *pgx.Batch) { batch.Queue(sql) })
 }
@@ -50,7 +40,7 @@ func TestGuardsHoldAndLeaveNothingBehind(t *testing.T) {
 	}
 	pooled := s.PgBouncer(t, "default_pool_size=1").DSN()
 	for name, dsn := range map[string]string{"direct": s.DSN(), "PgBouncer": pooled} {
-		conn := open(t, dsn)
+		conn := pgtest.Open(t, dsn)
 		pid := backend(t, conn)
 		check := func(what string, err error, code string) {
 			if err == nil || pg.Code(err) != code || pg.Unreachable(err) {
@@ -89,7 +79,7 @@ func TestLosingTheConnection(t *testing.T) {
 	t.Parallel()
 	s := pgtest.Start(t, pgtest.PG18)
 	link := s.Proxy(t)
-	conn := open(t, link.DSN())
+	conn := pgtest.Open(t, link.DSN())
 	first := backend(t, conn)
 	s.Exec(t, `SELECT pg_terminate_backend($1, 60000)`, first)
 	if backend(t, conn) == first {
@@ -107,8 +97,8 @@ func TestLosingTheConnection(t *testing.T) {
 	backend(t, conn)
 
 	full := s.PgBouncer(t, "max_client_conn=1").DSN()
-	pgtest.Eventually(t, "the pooler's only slot", func() bool { return open(t, full).Read(t.Context(), patience, pg.Nothing) == nil })
-	if err := open(t, full).Read(t.Context(), patience, pg.Nothing); !pg.SlotRefused(err) {
+	pgtest.Eventually(t, "the pooler's only slot", func() bool { return pgtest.Open(t, full).Read(t.Context(), patience, pg.Nothing) == nil })
+	if err := pgtest.Open(t, full).Read(t.Context(), patience, pg.Nothing); !pg.SlotRefused(err) {
 		t.Errorf("a full pooler gave %v", err)
 	}
 }
@@ -177,7 +167,7 @@ func TestResolveTable(t *testing.T) {
 	s.Exec(t, `CREATE SCHEMA "Plant"; CREATE SCHEMA plant; CREATE ROLE plain LOGIN; CREATE VIEW a_view AS SELECT;
 		CREATE TABLE readings (); CREATE TABLE "Readings" (); CREATE TABLE "a.b" (); CREATE TABLE "it's ""x""" (); CREATE TABLE Ölstand ();
 		CREATE TABLE "Plant"."Line 1" (); CREATE TABLE plant.hidden (a int) PARTITION BY LIST (a)`)
-	conn := open(t, s.DSNAs("plain"))
+	conn := pgtest.Open(t, s.DSNAs("plain"))
 	for name, want := range map[string]string{
 		`readings`: `"public"."readings"`, `Readings`: `"public"."Readings"`, `READINGS`: `"public"."readings"`,
 		`"Readings"`: `"public"."Readings"`, ` Public . READINGS `: `"public"."readings"`, `public.Readings`: `"public"."Readings"`,
@@ -192,5 +182,14 @@ func TestResolveTable(t *testing.T) {
 	}
 	if log := s.Log(t); strings.Contains(log, "ERROR:") {
 		t.Errorf("the server logged an error:\n%s", log)
+	}
+}
+
+func TestARefusedConnectionNamesItsAddressOnce(t *testing.T) {
+	server := pgtest.Start(t, pgtest.PG18)
+	server.Stop(t)
+	err := pgtest.Open(t, server.DSN()).Read(t.Context(), patience, pg.Nothing)
+	if cause := pg.Explain(model.SourceConnection, err).Cause; strings.Count(cause, "127.0.0.1") != 1 || !strings.Contains(cause, "refused") {
+		t.Error(cause)
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/ingestguard/ingestguard/internal/pg"
 )
 
 // MonitorRole is the role that CreateMonitor makes.
@@ -22,6 +24,17 @@ func Connect(t testing.TB, dsn string) *pgx.Conn {
 	t.Helper()
 	conn := dial(t, dsn)
 	t.Cleanup(func() { conn.Close(context.Background()) })
+	return conn
+}
+
+// Open prepares the monitor's kind of connection, closed when the test ends.
+func Open(t testing.TB, dsn string) *pg.Conn {
+	t.Helper()
+	conn, err := pg.New(dsn)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(conn.Close)
 	return conn
 }
 
