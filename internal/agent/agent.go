@@ -121,7 +121,7 @@ func (a *Agent) Run(ctx context.Context) error {
 	group.Go(func() error { a.prune(ctx); return nil })
 	group.Go(func() error { a.serveControl(ctx); return nil })
 	group.Go(func() error {
-		return api.Serve(ctx, a.listener, api.ReadHandler(a, metrics.Handler(a.snapshots, a.version, a.logger)))
+		return api.Serve(ctx, a.listener, api.ReadHandler(a, metrics.Handler(a.snapshots, a.alerts.Health, a.version, a.logger)))
 	})
 	err := errors.Join(group.Wait(), a.state.Close())
 	a.logger.Info("stopped")

@@ -11,20 +11,21 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"github.com/ingestguard/ingestguard/alerts"
 	"github.com/ingestguard/ingestguard/internal/model"
 )
 
 const maxScrapesAtOnce = 8
 
-// Handler serves the metrics of whatever snapshots returns at each scrape.
-func Handler(snapshots func() []*model.Snapshot, version string, logger *slog.Logger) http.Handler {
+// Handler serves the metrics of whatever snapshots and health return at each scrape.
+func Handler(snapshots func() []*model.Snapshot, health func() alerts.Health, version string, logger *slog.Logger) http.Handler {
 	build := prometheus.NewGauge(prometheus.GaugeOpts{
 		Name: "ingestguard_build_info", Help: "Always 1; the label gives the agent's version.",
 		ConstLabels: prometheus.Labels{"version": version},
 	})
 	build.Set(1)
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(build, collector(snapshots),
+	registry.MustRegister(build, collector(snapshots), delivery(health),
 		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{
 		ErrorHandling:       promhttp.ContinueOnError,
@@ -40,7 +41,7 @@ func (collector) Describe(chan<- *prometheus.Desc) {}
 
 func (c collector) Collect(out chan<- prometheus.Metric) {
 	for _, snapshot := range c() {
-		w := writer{out: out, target: snapshot.Name}
+		w := writer{out: out, labels: prometheus.Labels{"target": snapshot.Name}}
 		w.agent(snapshot)
 		w.headroom(snapshot.Headroom)
 		w.sites(snapshot.Sites)
@@ -51,10 +52,10 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	}
 }
 
-// writer makes the series of one target.
+// writer makes the series that share some labels, such as one target's.
 type writer struct {
 	out    chan<- prometheus.Metric
-	target string
+	labels prometheus.Labels
 }
 
 // family is one metric, ready to take values.
@@ -65,7 +66,7 @@ type family struct {
 }
 
 func (w writer) gauge(name, help string, labels ...string) family {
-	desc := prometheus.NewDesc("ingestguard_"+name, help, labels, prometheus.Labels{"target": w.target})
+	desc := prometheus.NewDesc("ingestguard_"+name, help, labels, w.labels)
 	return family{w.out, desc, prometheus.GaugeValue}
 }
 

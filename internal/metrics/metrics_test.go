@@ -12,6 +12,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus/testutil"
 
+	"github.com/ingestguard/ingestguard/alerts"
 	"github.com/ingestguard/ingestguard/internal/human"
 	"github.com/ingestguard/ingestguard/internal/model"
 )
@@ -19,7 +20,7 @@ import (
 func scrape(t *testing.T, snapshots ...*model.Snapshot) string {
 	t.Helper()
 	reply := httptest.NewRecorder()
-	handler := Handler(func() []*model.Snapshot { return snapshots }, "test", slog.New(slog.DiscardHandler))
+	handler := Handler(func() []*model.Snapshot { return snapshots }, failingReceiver, "test", slog.New(slog.DiscardHandler))
 	handler.ServeHTTP(reply, httptest.NewRequest(http.MethodGet, "/metrics", nil))
 	return reply.Body.String()
 }
@@ -84,5 +85,24 @@ func TestTheManualListsExactlyTheMetrics(t *testing.T) {
 	}
 	for name := range documented {
 		t.Errorf("%s is in the manual, but is not exported", name)
+	}
+}
+
+func failingReceiver() alerts.Health {
+	return alerts.Health{Receivers: []alerts.ReceiverHealth{{Name: "ops", Pending: 2, Delivered: 3, Dropped: 4, Failed: 5, LastError: "refused"}}}
+}
+
+func TestAFailingReceiverShows(t *testing.T) {
+	text := scrape(t)
+	for _, series := range []string{
+		`receiver_failing{receiver="ops"} 1`, `notifications_pending{receiver="ops"} 2`, `notifications_delivered_total{receiver="ops"} 3`,
+		`notifications_dropped_total{receiver="ops"} 4`, `delivery_failures_total{receiver="ops"} 5`, `alerts_unsaved 0`,
+	} {
+		if !strings.Contains(text, "ingestguard_"+series) {
+			t.Errorf("no %s in:\n%s", series, text)
+		}
+	}
+	if problems, err := testutil.CollectAndLint(delivery(failingReceiver)); err != nil || len(problems) > 0 {
+		t.Errorf("%v, %v", err, problems)
 	}
 }
