@@ -187,3 +187,56 @@ func TestALockedTableCostsOnlyItsSites(t *testing.T) {
 	}
 	agent.Await(t, "a live site again", func(s *model.Snapshot) bool { return siteState(s, "a") == model.SiteLive })
 }
+
+func TestLosingSightOfSitesDoesNotEndTheirAlerts(t *testing.T) {
+	t.Parallel()
+	server := pgtest.Start(t, pgtest.PG18)
+	server.CreateReadings(t)
+	server.Exec(t, `INSERT INTO sites VALUES ('quiet'), ('unborn');
+		INSERT INTO readings VALUES ('quiet', 1, 1, now() - interval '90 days', 1, now() - interval '90 days')`)
+	dsn := server.CreateMonitor(t)
+	config := writeFile(t, fmt.Sprintf("interval: 200ms\ntargets:\n  - name: plant\n    dsn: %s\n", dsn))
+	agent := program().Start(t, "--config", config)
+	inSight := func(s *model.Snapshot) bool {
+		return siteState(s, "quiet") == model.SiteSilent && siteState(s, "unborn") == model.SiteNeverSeen
+	}
+	blind := func(s *model.Snapshot) bool {
+		return slices.ContainsFunc(s.Problems, func(p model.Problem) bool { return p.Source == model.SourceSites })
+	}
+	agent.Await(t, "both sites", inSight)
+	for harm, mend := range map[string]string{
+		"ALTER TABLE readings RENAME site_id TO x":                            "ALTER TABLE readings RENAME x TO site_id",
+		"REVOKE SELECT ON sites FROM monitor":                                 "GRANT SELECT ON sites TO monitor",
+		"ALTER TABLE readings RENAME TO x; ALTER TABLE x RENAME site_id TO y": "ALTER TABLE x RENAME y TO site_id; ALTER TABLE x RENAME TO readings",
+	} {
+		agent.Stop(t)
+		server.Exec(t, harm)
+		agent.Start(t)
+		if s := agent.Await(t, "a problem after "+harm, blind); siteState(s, "quiet") == "" {
+			t.Errorf("after %s the site has vanished", harm)
+		}
+		server.Exec(t, mend)
+		agent.Await(t, "both sites again", inSight)
+	}
+
+	agent.Stop(t)
+	server.Stop(t)
+	agent.Start(t)
+	if state := siteState(agent.Snapshot(t), "quiet"); state != model.SiteUnknown {
+		t.Errorf("started in an outage, the site is %q", state)
+	}
+	if strings.Contains(agent.Log(t), "alert ended") {
+		t.Error("an alert was ended")
+	}
+
+	agent.Stop(t)
+	server.Start(t)
+	unwatched := fmt.Sprintf("interval: 200ms\ntargets:\n  - {name: plant, dsn: %q, tables: [{name: readings, site_column: none}]}\n", dsn)
+	if err := os.WriteFile(config, []byte(unwatched), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	agent.Start(t)
+	agent.Await(t, "the config to end them", func(s *model.Snapshot) bool {
+		return len(s.Sites) == 0 && !slices.ContainsFunc(s.Alerts, func(a model.Alert) bool { return a.Name == alerts.SiteSilent })
+	})
+}

@@ -48,19 +48,18 @@ type column struct {
 	SitesReadable          bool
 }
 
-// Resolve fills in what the configured tables leave empty or, with none
-// configured, finds tables to watch. Names that were given stay as they are,
-// whether or not they exist.
-func Resolve(ctx context.Context, conn *pg.Conn, configured []model.Table) ([]model.Table, []model.Problem) {
-	layouts, problems := Inspect(ctx, conn, configured)
+// Tables leaves out what the catalog says.
+func Tables(layouts []Layout) []model.Table {
 	tables := make([]model.Table, len(layouts))
 	for i, layout := range layouts {
 		tables[i] = layout.Table
 	}
-	return tables, problems
+	return tables
 }
 
-// Inspect is Resolve, with what it learned on the way.
+// Inspect fills in what the configured tables leave empty or, with none
+// configured, finds tables to watch. Names that were given stay as they are,
+// whether or not they exist.
 func Inspect(ctx context.Context, conn *pg.Conn, configured []model.Table) ([]Layout, []model.Problem) {
 	layouts, err := inspect(ctx, conn, configured)
 	var problems []model.Problem

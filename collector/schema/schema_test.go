@@ -12,19 +12,14 @@ import (
 	"github.com/ingestguard/ingestguard/internal/pgtest"
 )
 
-func open(t testing.TB, dsn string) *pg.Conn {
-	t.Helper()
-	conn, err := pg.New(dsn)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(conn.Close)
-	return conn
+func resolve(t testing.TB, conn *pg.Conn, configured []model.Table) ([]model.Table, []model.Problem) {
+	layouts, problems := schema.Inspect(t.Context(), conn, configured)
+	return schema.Tables(layouts), problems
 }
 
 func expect(t *testing.T, conn *pg.Conn, configured []model.Table, want ...model.Table) {
 	t.Helper()
-	got, problems := schema.Resolve(t.Context(), conn, configured)
+	got, problems := resolve(t, conn, configured)
 	if diff := cmp.Diff(want, got); diff != "" || problems != nil {
 		t.Errorf("problems %v; tables (-want +got):\n%s", problems, diff)
 	}
@@ -34,13 +29,13 @@ func table(name, site, device, received, known string) model.Table {
 	return model.Table{Name: name, SiteColumn: site, DeviceTimeColumn: device, ReceivedTimeColumn: received, KnownSites: known}
 }
 
-func TestResolve(t *testing.T) {
+func TestInspect(t *testing.T) {
 	pgtest.Each(t, func(t *testing.T, flavor pgtest.Flavor) {
 		server := pgtest.Start(t, flavor, "autovacuum=off")
-		conn := open(t, server.CreateMonitor(t))
+		conn := pgtest.Open(t, server.CreateMonitor(t))
 
 		t.Run("no table", func(t *testing.T) {
-			tables, problems := schema.Resolve(t.Context(), conn, nil)
+			tables, problems := resolve(t, conn, nil)
 			if len(tables) != 0 || len(problems) != 1 || problems[0].Source != model.SourceTables || !strings.Contains(problems[0].Fix, "DSN") {
 				t.Errorf("got %v, %v", tables, problems)
 			}
@@ -50,7 +45,7 @@ func TestResolve(t *testing.T) {
 		t.Run("reference", func(t *testing.T) { testReference(t, server, conn) })
 		t.Run("failure keeps the configured tables", func(t *testing.T) {
 			server.Stop(t)
-			tables, problems := schema.Resolve(t.Context(), conn, []model.Table{table("readings", "s", "", schema.None, "")})
+			tables, problems := resolve(t, conn, []model.Table{table("readings", "s", "", schema.None, "")})
 			if !cmp.Equal(tables, []model.Table{table("readings", "s", "", "", "")}) || len(problems) != 1 {
 				t.Errorf("got %v, %v", tables, problems)
 			}
@@ -119,17 +114,17 @@ func testReference(t *testing.T, server *pgtest.Server, conn *pg.Conn) {
 		table("READINGS", "typo", "device_ts", "", ""), model.Table{Name: "absent"}, model.Table{Name: "readings"})
 }
 
-func BenchmarkResolve(b *testing.B) {
+func BenchmarkInspect(b *testing.B) {
 	server := pgtest.Start(b, pgtest.PG18)
 	server.CreateReadings(b)
 	server.Exec(b, `CREATE TABLE big (site text, ts timestamptz) PARTITION BY LIST (site);
 		DO $$ BEGIN FOR i IN 1..1000 LOOP
 			EXECUTE format('CREATE TABLE big_%s PARTITION OF big FOR VALUES IN (%L)', i, i);
 		END LOOP; END $$`)
-	conn := open(b, server.CreateMonitor(b))
+	conn := pgtest.Open(b, server.CreateMonitor(b))
 	resolve := func(b *testing.B) {
 		for b.Loop() {
-			if _, problems := schema.Resolve(b.Context(), conn, nil); problems != nil {
+			if _, problems := resolve(b, conn, nil); problems != nil {
 				b.Fatal(problems)
 			}
 		}

@@ -7,14 +7,20 @@ import (
 
 	"github.com/ingestguard/ingestguard/collector/sites"
 	"github.com/ingestguard/ingestguard/headroom"
+	"github.com/ingestguard/ingestguard/internal/model"
 	"github.com/ingestguard/ingestguard/internal/store"
 )
 
 // memory is what a watch has learned about its target.
 type memory struct {
 	Headroom headroom.Memory
-	// Sites is keyed by table.
-	Sites map[string]sites.Memory
+	Sites    []tableMemory
+}
+
+// tableMemory is a table as it was last watched, with its sites.
+type tableMemory struct {
+	Table model.Table  `json:"table"`
+	Sites sites.Memory `json:"memory"`
 }
 
 // The parts are stored apart because the sites can be large, and are saved less often.

@@ -27,7 +27,7 @@ type watch struct {
 	stats     *pg.Conn
 	collector *collector.Collector
 	activity  *activity.Watcher
-	tables    []model.Table
+	layouts   []schema.Layout
 
 	estimator *headroom.Estimator
 	fleet     *fleet
@@ -50,7 +50,7 @@ func newWatch(target config.Target, interval time.Duration, memory memory) (*wat
 		}),
 		activity:  activity.New(stats, target.Sessions, interval),
 		estimator: headroom.New(interval, target.Ceilings, memory.Headroom),
-		fleet:     newFleet(scans, interval, memory.Sites),
+		fleet:     newFleet(scans, interval, target.Tables, memory.Sites),
 	}, nil
 }
 
@@ -85,7 +85,7 @@ func (w *watch) pass(ctx context.Context, now time.Time) *model.Snapshot {
 		problems []model.Problem
 	)
 	sample := w.sample(ctx, now, func() {
-		scan.Go(func() { sites, problems = w.fleet.scan(ctx, now, w.tables) })
+		scan.Go(func() { sites, problems = w.fleet.scan(ctx, now, w.layouts) })
 	})
 	scan.Wait()
 	if !sample.Up || sample.SlotRefused {
@@ -117,14 +117,15 @@ func (w *watch) sample(ctx context.Context, now time.Time, alongside func()) mod
 		w.activity.Reset()
 		return failed
 	}
-	tables, problems := schema.Resolve(ctx, w.stats, w.target.Tables)
-	if len(problems) == 0 || len(w.tables) == 0 {
+	layouts, problems := schema.Inspect(ctx, w.stats, w.target.Tables)
+	if len(problems) == 0 || len(w.layouts) == 0 {
 		// A failed look at the catalog is no reason to stop watching a table.
-		w.tables = tables
+		w.layouts = layouts
 	}
-	writers, problem := w.activity.Take(ctx, time.Now(), w.tables)
+	tables := schema.Tables(w.layouts)
+	writers, problem := w.activity.Take(ctx, time.Now(), tables)
 	alongside()
-	sample := w.collector.Sample(ctx, time.Now(), w.tables)
+	sample := w.collector.Sample(ctx, time.Now(), tables)
 	if !sample.Up || sample.SlotRefused {
 		return sample
 	}
