@@ -97,6 +97,8 @@ type Record struct {
 	Peak model.Severity `json:"peak"`
 	// Basis lists the limits that must be measured again before the alert may ease.
 	Basis []model.LimitName `json:"basis,omitempty"`
+	// Fleet is how many sites there were when FleetSilent fired.
+	Fleet int `json:"fleet,omitempty"`
 	// Told lists the receivers for which it has been queued.
 	Told []string `json:"told,omitempty"`
 }

@@ -61,6 +61,7 @@ type condition struct {
 	// gone is true when the trouble is over without having been mended.
 	gone  bool
 	basis []model.LimitName
+	fleet int
 	// The texts are made on demand, since few of 10,000 sites need one.
 	summary func() string
 	explain func() (detail, advice string)

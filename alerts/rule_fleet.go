@@ -29,7 +29,7 @@ func fleetRule() rule {
 		name: FleetSilent, raiseAfter: 1, clearAfter: 2,
 		judge: func(in input, report func(condition)) {
 			for table, f := range countFleets(in) {
-				report(f.judge(table))
+				report(f.judge(table, in.firing(table, "")))
 			}
 		},
 		absent: func(in input, key Key) condition {
@@ -74,16 +74,20 @@ func (f *fleet) countSilent(in input, site *model.Site) {
 	}
 }
 
-func (f *fleet) judge(table string) condition {
+func (f *fleet) judge(table string, page *Record) condition {
 	total := f.sending + f.silent + f.unknown
 	much := func(count, of int, share float64) bool {
 		return count >= fleetMinSilent && float64(count) >= share*float64(of)
 	}
-	c := condition{table: table, explain: func() (string, string) {
+	c := condition{table: table, fleet: total, explain: func() (string, string) {
 		return "The database answers, so the cause is likely one that these sites share.",
 			"Check the network or VPN, the broker, the pooler, and the ingest role's password and certificates. " +
 				"Look for refused connections and failed inserts in the server's log. To list the sites run: ingestguard status"
 	}}
+	var forgotten int
+	if page != nil {
+		forgotten = max(0, page.Fleet-total-f.agedOut)
+	}
 	stillOut := much(f.silent+f.agedOut, total+f.agedOut, fleetKeepShare)
 	switch {
 	case much(f.silent, total, fleetRaiseShare):
@@ -95,6 +99,10 @@ func (f *fleet) judge(table string) condition {
 		c.gone = true
 		c.summary = says(fmt.Sprintf("%s never came back to %s. That is too long ago to page for; each keeps its own warning.",
 			human.Plural(f.agedOut, "site"), table))
+	case much(f.silent+f.agedOut+forgotten, total+f.agedOut+forgotten, fleetKeepShare):
+		c.gone = true
+		c.summary = says(fmt.Sprintf("Forgetting %s has ended this page. Sending to %s: %s of %s.",
+			human.Plural(forgotten, "site"), table, human.Count(f.sending), human.Plural(total+f.agedOut, "site")))
 	default:
 		c.gone = f.sending == 0
 		c.summary = says(fmt.Sprintf("Sending to %s: %s of %s.", table, human.Count(f.sending), human.Plural(total+f.agedOut, "site")))

@@ -19,7 +19,7 @@ func siteRule() rule {
 		absent: func(in input, key Key) condition {
 			return condition{
 				unknown: sitesUnread(in, key.Table), gone: true,
-				summary: says(fmt.Sprintf("Site %s was forgotten, and is no longer watched in %s.", key.Subject, key.Table)),
+				summary: says(fmt.Sprintf("Site %s is no longer watched in %s: it was forgotten, or is no longer listed or configured.", key.Subject, key.Table)),
 			}
 		},
 	}

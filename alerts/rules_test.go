@@ -65,7 +65,7 @@ func TestSiteAlerts(t *testing.T) {
 	s.after(1, "", problem(model.SourceTables, ""))
 	s.after(9, "", func(s *model.Snapshot) { s.Sample.SlotRefused = true })
 	s.after(1, "SiteSilent warning ended", sites("S"), problem(model.SourceSites, "other"))
-	s.said("s1 was forgotten")
+	s.said("s1 is no longer watched", "forgotten")
 }
 
 func TestMassSilenceIsOneMessageAndOnePage(t *testing.T) {
@@ -96,6 +96,16 @@ func TestFleetThatStaysAwayDoesNotRecover(t *testing.T) {
 	s.after(5, "", sites("DDDD"))
 	s.after(2, "FleetSilent critical ended", sites("DDDL"))
 	s.said("3 sites never came back")
+}
+
+func TestForgettingSitesIsNoRecovery(t *testing.T) {
+	s := newStory(t, FleetSilent)
+	s.after(1, "FleetSilent critical firing", sites("LLLLSSSS"))
+	s.after(2, "FleetSilent critical ended", sites("LLLLS"))
+	s.said("Forgetting 3 sites", "4 of 5 sites")
+
+	s.after(1, "FleetSilent critical firing", sites("LLLLSSSS"))
+	s.after(2, "FleetSilent critical recovered", sites("LLLLLLL"))
 }
 
 func TestReplicaMissing(t *testing.T) {

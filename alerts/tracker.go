@@ -148,7 +148,7 @@ func extend(run int, holds bool) int {
 }
 
 func (r *Record) restate(to level, c condition) {
-	r.Severity, r.Summary, r.Basis = to.severity(), c.summary(), c.basis
+	r.Severity, r.Summary, r.Basis, r.Fleet = to.severity(), c.summary(), c.basis, c.fleet
 	r.Detail, r.Advice = c.explain()
 }
 
