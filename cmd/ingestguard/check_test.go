@@ -39,3 +39,11 @@ func TestCheckExitsWithItsVerdict(t *testing.T) {
 	server.Stop(t)
 	check(2, "unreachable", dsn)
 }
+
+func TestCheckDoesNotVouchForSitesThatHaveYetToReconnect(t *testing.T) {
+	t.Parallel()
+	server := pgtest.Start(t, pgtest.PG18)
+	server.CreateReadings(t)
+	server.Exec(t, "INSERT INTO readings VALUES ('a', 1, 1, now() - interval '1 hour', 1, now() - interval '1 hour')")
+	run(t, 3, "1 unknown", "check", "--dsn", server.CreateMonitor(t), "--for", "1s")
+}

@@ -46,7 +46,9 @@ func (s *Snapshot) Verdict() Verdict {
 	}
 	verdict := VerdictOK
 	unmeasured := func(limit Limit) bool { return limit.State != LimitOK && !limit.NeedsHistory }
-	if len(s.Problems) > 0 || s.Headroom.Percent == nil || slices.ContainsFunc(s.Headroom.Limits, unmeasured) {
+	unknown := func(site Site) bool { return site.State == SiteUnknown }
+	if len(s.Problems) > 0 || s.Headroom.Percent == nil ||
+		slices.ContainsFunc(s.Headroom.Limits, unmeasured) || slices.ContainsFunc(s.Sites, unknown) {
 		verdict = VerdictUnknown
 	}
 	if s.Headroom.Percent != nil {

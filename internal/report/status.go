@@ -6,12 +6,14 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/fatih/color"
 
+	rules "github.com/ingestguard/ingestguard/alerts"
 	"github.com/ingestguard/ingestguard/internal/human"
 	"github.com/ingestguard/ingestguard/internal/model"
 )
@@ -54,13 +56,17 @@ func headline(out io.Writer, s *model.Snapshot, now time.Time) {
 	case !s.Up:
 		answer = "database unreachable"
 	case h.Percent != nil:
-		answer = fmt.Sprintf("headroom %.0f%%, limited by %s", *h.Percent, h.Binding)
-		if limit := h.Limit(h.Binding); limit.ExhaustedInSeconds != nil {
-			answer += ", " + human.Seconds(*limit.ExhaustedInSeconds) + " left"
+		// Rounded down, as in alerts, so that 29.6% does not read as the 30% that it is under.
+		answer = fmt.Sprintf("headroom %.0f%%, limited by %s", math.Floor(*h.Percent), h.Binding)
+		if left := h.Limit(h.Binding).ExhaustedInSeconds; left != nil && *left > 0 {
+			answer += ", " + human.Seconds(*left) + " left"
 		}
 		if !h.Complete {
 			answer += " (not every limit is measured)"
 		}
+	}
+	if names := otherTrouble(s.Alerts); s.Up && len(names) > 0 {
+		answer = strings.Join(names, ", ") + "; " + answer
 	}
 	verdict := s.Verdict()
 	fmt.Fprintf(out, "%s  %s: %s\n", paint(verdict, strings.ToUpper(string(verdict))), s.Name, color.New(color.Bold).Sprint(answer))
@@ -84,6 +90,16 @@ func headline(out io.Writer, s *model.Snapshot, now time.Time) {
 		sampled = paint(model.VerdictWarning, sampled+", which is late: these figures may no longer hold")
 	}
 	fmt.Fprintln(out, strings.Join(append(facts, sampled), ", "))
+}
+
+// otherTrouble names the alerts that the headroom figure does not explain.
+func otherTrouble(firing []model.Alert) (names []string) {
+	for _, alert := range firing {
+		if alert.Name != rules.HeadroomLow && !slices.Contains(names, alert.Name) {
+			names = append(names, alert.Name)
+		}
+	}
+	return names
 }
 
 func alerts(out io.Writer, firing []model.Alert, now time.Time) {
