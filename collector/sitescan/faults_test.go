@@ -159,6 +159,11 @@ func TestFirstPassResumes(t *testing.T) {
 				t.Fatalf("pass %d calls %s %s", passes, site.ID, site.State)
 			}
 		}
+		for _, problem := range problems {
+			if strings.Contains(problem.Fix, "takes up from here") != problem.Unfinished {
+				t.Fatalf("pass %d: %+v", passes, problem)
+			}
+		}
 		return len(problems) == 0 && count(found, unknown) == 0
 	})
 	if passes < 2 {
@@ -193,7 +198,7 @@ func TestMemoryOutlastsRetentionAndRestarts(t *testing.T) {
 	if err := json.Unmarshal(stored, &memory); err != nil {
 		t.Fatal(err)
 	}
-	watcher = sitescan.New(connect(t, server.DSN()), watched, time.Minute, memory)
+	watcher = sitescan.New(pgtest.Open(t, server.DSN()), watched, time.Minute, memory)
 	near(t, "silence", expect(t, watcher, want)["gone"].SilenceSeconds, 72*time.Hour)
 	server.Exec(t, `INSERT INTO r VALUES ('retired', now())`)
 	want["retired"] = live

@@ -147,6 +147,12 @@ func (w *Watcher) explain(err error) model.Problem {
 	return problem
 }
 
+func (w *Watcher) unfinished(cause, fix string) model.Problem {
+	problem := w.explain(refusal{cause, fix})
+	problem.Unfinished = true
+	return problem
+}
+
 // shortfalls says why sites are unknown after a pass that did not fail.
 func (w *Watcher) shortfalls() []model.Problem {
 	var problems []model.Problem
@@ -163,12 +169,12 @@ func (w *Watcher) shortfalls() []model.Problem {
 			fix += fmt.Sprintf(" An index on (%s, %s) makes this quick.", human.Name(w.table.SiteColumn), human.Name(w.table.DeviceTimeColumn))
 		}
 		cause := fmt.Sprintf("the search for sites has %s left to read", human.Plural(left, "part")+" of the table")
-		problems = append(problems, w.explain(refusal{cause, fix}))
+		problems = append(problems, w.unfinished(cause, fix))
 	} else if len(w.unseeded) > 0 {
-		problems = append(problems, w.explain(refusal{
+		problems = append(problems, w.unfinished(
 			fmt.Sprintf("the usual gap of %s is still to be looked up", human.Plural(len(w.unseeded), "site")),
 			"The next sample takes up from here.",
-		}))
+		))
 	}
 	if w.now-w.completeUntil > w.tracker.ShortestLimit() {
 		problems = append(problems, w.explain(refusal{

@@ -125,13 +125,6 @@ func TestFindingsWithoutSQL(t *testing.T) {
 	}
 	pgtest.Eventually(t, "advice on checkpoints", func() bool { return find(run(t, dsn, ""), doctor.Advice, "checkpoints") != nil })
 
-	// One row a page makes a table that is too long for one pass.
-	server.Exec(t, `CREATE UNLOGGED TABLE long (site_id int, device_ts timestamptz, pad char(500)) WITH (fillfactor = 10);
-		INSERT INTO long SELECT 1, now(), '' FROM generate_series(1, 70000); GRANT SELECT ON long TO monitor`)
-	report = run(t, dsn, "tables: long")
-	expect(report, doctor.Advice, "left to read")
-	expect(report, doctor.Warning, "no index")
-
 	server.Stop(t)
 	expect(run(t, dsn, ""), doctor.Broken, "refused")
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"regexp"
-	"strings"
 	"time"
 
 	"github.com/ingestguard/ingestguard/collector/schema"
@@ -79,10 +78,14 @@ func (e *exam) scanSites(ctx context.Context, layout schema.Layout) bool {
 		e.ok("sites", fmt.Sprintf("%s: %s, by %s and %s", human.Name(layout.Name), human.Plural(len(seen), "site"),
 			human.Name(layout.SiteColumn), human.Name(layout.DeviceTimeColumn)))
 	}
-	fit := true
+	return e.reportScan(problems)
+}
+
+func (e *exam) reportScan(problems []model.Problem) (fit bool) {
+	fit = true
 	for _, problem := range problems {
 		switch {
-		case strings.HasSuffix(problem.Cause, "left to read"):
+		case problem.Unfinished:
 			// The agent spreads the first pass of a large table over several samples.
 			e.report(Advice, problem)
 		case hasCode(problem, pg.NoPrivilege):

@@ -71,6 +71,8 @@ type Problem struct {
 	Table string `json:"table,omitempty"`
 	Cause string `json:"cause"`
 	Fix   string `json:"fix,omitempty"`
+	// Unfinished is true when nothing failed: the work goes on in the next sample.
+	Unfinished bool `json:"unfinished,omitempty"`
 }
 
 // Problem returns the first problem of a source, or nil.
