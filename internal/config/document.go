@@ -49,7 +49,7 @@ func describeReadError(err error) error {
 }
 
 // parseDocument returns the root of a file's only YAML document.
-func parseDocument(path string) (*yaml.Node, Mistakes) {
+func parseDocument(path, ifEmpty string) (*yaml.Node, Mistakes) {
 	refuse := func(line int, message string) (*yaml.Node, Mistakes) {
 		return nil, Mistakes{{File: path, Line: line, Message: message}}
 	}
@@ -63,14 +63,14 @@ func parseDocument(path string) (*yaml.Node, Mistakes) {
 		err := decoder.Decode(&document)
 		switch {
 		case errors.Is(err, io.EOF) && root == nil:
-			return refuse(0, "the file holds no settings; `ingestguard init` writes a starter config")
+			return refuse(0, "the file holds no settings; "+ifEmpty)
 		case errors.Is(err, io.EOF):
 			return root, nil
 		case err != nil:
 			return refuse(describeSyntaxError(err, text))
 		case len(document.Content) == 0 || isNull(document.Content[0]):
 		case root != nil:
-			return refuse(document.Line, "a second YAML document starts here; remove the --- and keep one list of targets")
+			return refuse(document.Line, "a second YAML document starts here; remove the --- and merge the two")
 		case remaining(&document, maxExpandedBytes) < 0:
 			return refuse(0, "the file's aliases (*name) refer to themselves or expand too far; write the values out")
 		default:

@@ -84,12 +84,7 @@ func DefaultStateDir() (string, error) {
 }
 
 func readFile(path string, config *Config) Mistakes {
-	root, mistakes := parseDocument(path)
-	if root != nil {
-		readConfig(value{node: root, file: path, mistakes: &mistakes}, config)
-	}
-	slices.SortStableFunc(mistakes, func(a, b Mistake) int { return cmp.Compare(a.Line, b.Line) })
-	return mistakes
+	return readDocument(path, "`ingestguard init` writes a starter config", func(v value) { readConfig(v, config) })
 }
 
 func (c *Config) addTarget(dsn string) error {
