@@ -61,7 +61,7 @@ func healthy(at time.Time) model.Sample {
 
 // writers are sessions that are all busy for the same share of the looks.
 func writers(sessions int, share float64) *model.Writers {
-	w := &model.Writers{Seconds: 60, Sessions: sessions, Looks: make([]model.Look, 30), BusySeconds: new(60 * share * float64(sessions))}
+	w := &model.Writers{Sessions: sessions, Looks: make([]model.Look, 30)}
 	for i := range int(math.Round(30 * share)) {
 		w.Looks[i] = model.Look{Busy: sessions, Running: sessions}
 	}

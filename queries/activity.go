@@ -2,20 +2,15 @@ package queries
 
 import _ "embed"
 
-// ActivityBusy lists the sessions that are at work right now.
+// ActivityBusy lists the sessions that are at work, or have been lately.
 //
 //go:embed activity_busy.sql
 var ActivityBusy string
 
-// ActivityIdle lists the idle sessions that have been at work lately.
+// ActivityAccess says whether sessions can be seen at all.
 //
-//go:embed activity_idle.sql
-var ActivityIdle string
-
-// ActivityTotals reads the database's busy time, and whether sessions can be seen at all.
-//
-//go:embed activity_totals.sql
-var ActivityTotals string
+//go:embed activity_access.sql
+var ActivityAccess string
 
 // ActivityBlocker finds the session at the head of the lock queue in which others wait.
 //

@@ -1,10 +1,12 @@
 // Package activity measures how busy a database's writers are, from many cheap
-// looks at pg_stat_activity through each interval.
+// looks at pg_stat_activity through each interval. The server's own active_time
+// is no substitute: it covers dashboards too, and misses most of a pipelined batch.
 package activity
 
 import (
 	"context"
 	"errors"
+	"maps"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -17,8 +19,17 @@ import (
 
 const (
 	timeout = 2 * time.Second
-	// A session that has been idle for more samples than this adds nothing to the writers' capacity.
+	// A writer that has not been seen at work for this many samples is no part of the writers' capacity.
 	recentSamples = 3
+	// A writer that has waited for its client for more seconds than this, in an
+	// open transaction or a streaming COPY, is not at work.
+	clientPatience = 1
+	// An idle writer is between statements for up to this many times the length
+	// of its last one, and at most for longestTurnaround.
+	turnaroundStatements = 3
+	longestTurnaround    = 50 * time.Millisecond
+	// anyStatement is a multiple so large that only the limit in seconds counts.
+	anyStatement = 1e12
 )
 
 // Watcher gathers looks until they are taken as part of a sample.
@@ -26,51 +37,46 @@ type Watcher struct {
 	conn       *pg.Conn
 	interval   time.Duration
 	classifier *classifier
+	access     access
 
 	looks   []model.Look
 	blocked []session
-	last    totals
-	lastAt  time.Time
+	// atWork holds, by pid, the sample in which each writer was last seen at work.
+	atWork  map[int]int
+	samples int
 }
 
-type totals struct {
-	Database uint32
-	BusyMS   float64
-	Epoch    string
-	Granted  bool
-	Tracked  bool
+type access struct {
+	Database         uint32
+	Granted, Tracked bool
 }
 
 // New returns a watcher for samples taken every interval.
 func New(conn *pg.Conn, rules model.Sessions, interval time.Duration) *Watcher {
-	return &Watcher{conn: conn, interval: interval, classifier: newClassifier(rules)}
+	return &Watcher{conn: conn, interval: interval, classifier: newClassifier(rules), atWork: map[int]int{}}
 }
 
 // Look counts the busy sessions now. It reports false when looking again before
 // the next Take is of no use; Take then names the cause.
 func (w *Watcher) Look(ctx context.Context) bool {
-	if !w.last.Granted || !w.last.Tracked {
+	if !w.access.Granted || !w.access.Tracked {
 		return false
 	}
-	var busy []session
-	err := w.conn.Read(ctx, timeout, func(batch *pgx.Batch) {
-		queueSessions(batch, &busy, queries.ActivityBusy, w.last.Database)
-	})
+	busy, err := w.sessions(ctx, longestTurnaround, turnaroundStatements)
 	if err != nil {
 		return false
 	}
 	var look model.Look
 	w.blocked = w.blocked[:0]
 	for _, s := range busy {
-		switch w.classifier.classify(s) {
-		case live:
+		switch class := w.classifier.classify(s); {
+		case s.waitsForClient() && s.Seconds > clientPatience:
+		case class == live:
 			w.count(&look, s)
-		case replay:
+		case class == replay:
 			look.Replay++
-		case other:
-			if s.Active {
-				look.Other++
-			}
+		case s.State == "active":
+			look.Other++
 		}
 	}
 	w.looks = append(w.looks, look)
@@ -78,9 +84,14 @@ func (w *Watcher) Look(ctx context.Context) bool {
 }
 
 func (w *Watcher) count(look *model.Look, s session) {
+	w.atWork[s.PID] = w.samples
+	if s.State == "idle" {
+		look.Between++
+		return
+	}
 	look.Busy++
 	switch {
-	case !s.Active || s.WaitType == "Client":
+	case s.waitsForClient():
 		look.Client++
 	case s.WaitType == "":
 		look.Running++
@@ -91,25 +102,26 @@ func (w *Watcher) count(look *model.Look, s session) {
 }
 
 // Take ends an interval, and returns what was seen in it or why nothing was.
-func (w *Watcher) Take(ctx context.Context, now time.Time, tables []model.Table) (*model.Writers, *model.Problem) {
-	writers := &model.Writers{Looks: w.looks}
-	before, beforeAt, blocked := w.last, w.lastAt, w.blocked
+func (w *Watcher) Take(ctx context.Context, tables []model.Table) (*model.Writers, *model.Problem) {
+	maps.DeleteFunc(w.atWork, func(_, sample int) bool { return w.samples-sample >= recentSamples })
+	w.samples++
+	writers, blocked := &model.Writers{Looks: w.looks, Sessions: len(w.atWork)}, w.blocked
 	w.Reset()
 	w.classifier.watch(tables)
 
-	after, err := pg.Row[totals](ctx, w.conn, timeout, queries.ActivityTotals)
+	var err error
+	if w.access, err = pg.Row[access](ctx, w.conn, timeout, queries.ActivityAccess); err != nil {
+		return nil, new(pg.Explain(model.SourceWriters, err))
+	}
+	if problem := w.invisible(); problem != nil {
+		return nil, problem
+	}
+	anyWriter, err := w.census(ctx)
 	if err != nil {
 		return nil, new(pg.Explain(model.SourceWriters, err))
 	}
-	w.last, w.lastAt = after, now
-	if problem := w.invisible(after); problem != nil {
-		return nil, problem
-	}
-	if after.Epoch == before.Epoch && after.BusyMS >= before.BusyMS {
-		writers.Seconds, writers.BusySeconds = now.Sub(beforeAt).Seconds(), new((after.BusyMS-before.BusyMS)/1000)
-	}
-	if writers.Sessions, err = w.census(ctx); err != nil {
-		return nil, new(pg.Explain(model.SourceWriters, err))
+	if anyWriter {
+		writers.Sessions = max(writers.Sessions, 1)
 	}
 	if writers.Blocker, err = w.blocker(ctx, blocked); err != nil {
 		return nil, new(pg.Explain(model.SourceWriters, err))
@@ -119,41 +131,33 @@ func (w *Watcher) Take(ctx context.Context, now time.Time, tables []model.Table)
 
 // Reset drops the interval so far. There are no looks until after the next Take.
 func (w *Watcher) Reset() {
-	w.looks, w.blocked, w.last = nil, nil, totals{}
+	w.looks, w.blocked, w.access = nil, nil, access{}
 }
 
-func (w *Watcher) invisible(t totals) *model.Problem {
+func (w *Watcher) invisible() *model.Problem {
 	switch {
-	case !t.Granted:
+	case !w.access.Granted:
 		return &model.Problem{
 			Source: model.SourceWriters, Cause: "the role cannot see other roles' sessions",
-			Fix: "GRANT pg_monitor TO " + human.Name(pgx.Identifier{w.conn.User()}.Sanitize()) + ";",
+			Fix: "As a superuser, run: GRANT pg_monitor TO " + human.Name(pgx.Identifier{w.conn.User()}.Sanitize()) + ";",
 		}
-	case !t.Tracked:
+	case !w.access.Tracked:
 		return &model.Problem{Source: model.SourceWriters, Cause: "track_activities is off", Fix: "Turn track_activities on."}
 	}
 	return nil
 }
 
-// census counts the sessions that are writing, or have written lately.
-func (w *Watcher) census(ctx context.Context) (int, error) {
-	var all []session
-	err := w.conn.Read(ctx, timeout, func(batch *pgx.Batch) {
-		// Both statements see the same snapshot of the sessions.
-		queueSessions(batch, &all, queries.ActivityBusy, w.last.Database)
-		queueSessions(batch, &all, queries.ActivityIdle, w.last.Database, recentSamples*w.interval.Seconds())
-	})
+// census learns from the last statements of idle sessions which of them are writers.
+func (w *Watcher) census(ctx context.Context) (anyWriter bool, err error) {
+	all, err := w.sessions(ctx, recentSamples*w.interval, anyStatement)
 	if err != nil {
-		return 0, err
+		return false, err
 	}
-	count := 0
 	for _, s := range all {
-		if w.classifier.classify(s) == live {
-			count++
-		}
+		anyWriter = w.classifier.classify(s) == live || anyWriter
 	}
 	w.classifier.sweep()
-	return count, nil
+	return anyWriter, nil
 }
 
 // blocker names what has kept writers waiting for a second or more. Shorter
@@ -178,9 +182,14 @@ func (w *Watcher) blocker(ctx context.Context, blocked []session) (*model.Blocke
 	return &model.Blocker{PID: head.PID, Role: human.Name(head.Role), Waiting: len(blocked), WaitSeconds: longest.Seconds}, err
 }
 
-func queueSessions(batch *pgx.Batch, into *[]session, sql string, args ...any) {
-	batch.Queue(sql, args...).Query(func(rows pgx.Rows) (err error) {
-		*into, err = pgx.AppendRows(*into, rows, pgx.RowToStructByPos[session])
-		return err
+// sessions lists those at work, and those idle for less than both a time and a
+// multiple of their last statement's length.
+func (w *Watcher) sessions(ctx context.Context, idle time.Duration, statements float64) (all []session, err error) {
+	err = w.conn.Read(ctx, timeout, func(batch *pgx.Batch) {
+		batch.Queue(queries.ActivityBusy, w.access.Database, idle.Seconds(), statements).Query(func(rows pgx.Rows) (err error) {
+			all, err = pgx.CollectRows(rows, pgx.RowToStructByPos[session])
+			return err
+		})
 	})
+	return all, err
 }

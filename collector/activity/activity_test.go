@@ -7,22 +7,16 @@ import (
 
 	"github.com/ingestguard/ingestguard/collector/activity"
 	"github.com/ingestguard/ingestguard/internal/model"
-	"github.com/ingestguard/ingestguard/internal/pg"
 	"github.com/ingestguard/ingestguard/internal/pgtest"
 )
 
 const insert = "INSERT INTO readings VALUES ('s', 1, 1, clock_timestamp(), 1)"
 
 func take(t *testing.T, dsn string) func() (*model.Writers, *model.Problem) {
-	conn, err := pg.New(dsn)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(conn.Close)
-	w := activity.New(conn, model.Sessions{}, time.Minute)
+	w := activity.New(pgtest.Open(t, dsn), model.Sessions{}, time.Minute)
 	return func() (*model.Writers, *model.Problem) {
 		w.Look(t.Context())
-		return w.Take(t.Context(), time.Now(), []model.Table{{Name: "readings"}})
+		return w.Take(t.Context(), []model.Table{{Name: "readings"}})
 	}
 }
 
@@ -51,8 +45,8 @@ func TestSeesWritersAndWhoBlocksThem(t *testing.T) {
 			}
 			return w.Blocker != nil && w.Looks[0].Other == 1
 		})
-		if want := (model.Look{Busy: 1, Blocked: 1, Other: 1}); w.Looks[0] != want || w.Sessions != 2 || w.BusySeconds == nil {
-			t.Errorf("got %+v, want 2 sessions and %+v", w, want)
+		if want := (model.Look{Busy: 1, Blocked: 1, Other: 1}); w.Looks[0] != want || w.Sessions != 1 {
+			t.Errorf("got %+v, want 1 session and %+v", w, want)
 		}
 		if w.Blocker.PID != int(holder.PgConn().PID()) || w.Blocker.Role != "postgres" {
 			t.Errorf("blamed %+v", w.Blocker)

@@ -2,7 +2,6 @@ package activity
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -17,11 +16,15 @@ type session struct {
 	Statement   string
 	// Subscriber is true for a logical replication worker.
 	Subscriber bool
-	Active     bool
+	State      string
 	WaitType   string
 	XID        string
 	// Seconds is how long it has been in its present state.
 	Seconds float64
+}
+
+func (s session) waitsForClient() bool {
+	return s.State == "idle in transaction" || s.State == "active" && s.WaitType == "Client"
 }
 
 type class int
@@ -43,7 +46,7 @@ type classifier struct {
 	rules  model.Sessions
 	tables []string
 
-	write, replayWrite, read, call, commit *regexp.Regexp
+	patterns patterns
 
 	known map[sessionKey]*history
 	// clients holds the role and application of the known plain writers.
@@ -58,28 +61,20 @@ type sessionKey struct {
 }
 
 type history struct {
-	class        class
+	class class
+	// The kind of the last statement is kept, since writers repeat themselves.
+	statement    string
+	kind         kind
 	lastXID      string
 	transactions int
 	seen         bool
 }
 
 func newClassifier(rules model.Sessions) *classifier {
-	const start = `(?is)^(\s|/\*.*?\*/|--[^\n]*\n)*`
 	if len(rules.ReplayRoles) == 0 {
 		rules.ReplayRoles = []string{"replay"}
 	}
-	c := &classifier{
-		rules:       rules,
-		replayWrite: regexp.MustCompile(`(?i)\binsert\s+into\s+(\S+\.)?"?backfill_log\b`),
-		read:        regexp.MustCompile(start + `(\(|select|with|table|values|explain|show|fetch|declare|vacuum|analyze|create|alter|reindex|refresh|lock|delete|copy\s*\(|copy\b.*\bto\s+(stdout|program|'))`),
-		call:        regexp.MustCompile(start + `(select|call|execute|with)\b`),
-		commit:      regexp.MustCompile(start + `(commit|end)\b`),
-		known:       map[sessionKey]*history{},
-		clients:     map[client]bool{},
-	}
-	c.write = writePattern(nil)
-	return c
+	return &classifier{rules: rules, patterns: newPatterns(nil), known: map[sessionKey]*history{}, clients: map[client]bool{}}
 }
 
 func (c *classifier) watch(tables []model.Table) {
@@ -88,26 +83,9 @@ func (c *classifier) watch(tables []model.Table) {
 		names[i] = table.Name
 	}
 	if !slices.Equal(names, c.tables) {
-		c.tables, c.write = names, writePattern(names)
+		c.tables, c.patterns = names, newPatterns(names)
+		clear(c.known)
 	}
-}
-
-// writePattern matches a statement that writes to one of the tables or to a
-// partition named after it; with no tables, to any.
-func writePattern(tables []string) *regexp.Regexp {
-	name := `[^\s(]+`
-	if len(tables) > 0 {
-		var spellings []string
-		for _, table := range tables {
-			unqualified := table[strings.LastIndex(table, ".")+1:]
-			for _, spelling := range []string{table, strings.Trim(unqualified, `"`)} {
-				spellings = append(spellings, regexp.QuoteMeta(strings.ToValidUTF8(spelling, "\ufffd")))
-			}
-		}
-		name = `([^\s(]+\.)?"?(` + strings.Join(spellings, "|") + `)(_[a-z]?\d\w*|_default)?"?`
-	}
-	return regexp.MustCompile(`(?i)\b((insert\s+into|merge\s+into|update(\s+only)?)\s+` + name + `[\s(]` +
-		`|copy\s+` + name + `(\s*\([^)]*\)\s*|\s+)from\b|copy\s+` + name + `\s*\([^)]*$)`)
 }
 
 func (c *classifier) classify(s session) class {
@@ -117,22 +95,24 @@ func (c *classifier) classify(s session) class {
 		h = &history{}
 		c.known[key] = h
 	}
-	h.seen = true
+	if h.seen = true; h.statement != s.Statement {
+		h.statement, h.kind = s.Statement, c.patterns.kind(s.Statement)
+	}
 
 	switch {
 	case matches(s, c.rules.ReplayRoles, c.rules.ReplayApplications):
 		return replay
 	case matches(s, c.rules.IngestRoles, c.rules.IngestApplications) || s.Subscriber:
 		return live
-	case h.class == replay || (len(c.tables) > 0 && c.replayWrite.MatchString(s.Statement)):
+	case h.class == replay || h.kind == logsBackfill:
 		h.class = replay
 		return replay
 	case len(c.rules.IngestRoles)+len(c.rules.IngestApplications) > 0:
 		return other
-	case c.write.MatchString(s.Statement):
+	case h.kind == writes:
 		h.class, c.clients[key.client] = live, true
 		return live
-	case len(c.clients) == 0 && c.call.MatchString(s.Statement):
+	case len(c.clients) == 0 && h.kind == calls:
 		if s.XID != "" && s.XID != h.lastXID {
 			h.lastXID = s.XID
 			h.transactions++
@@ -141,10 +121,10 @@ func (c *classifier) classify(s session) class {
 			return live
 		}
 		return other
-	case c.read.MatchString(s.Statement):
+	case h.kind == calls || h.kind == reads:
 		// A pooled session serves dashboards too.
 		return other
-	case c.clients[key.client] && c.commit.MatchString(s.Statement):
+	case c.clients[key.client] && h.kind == commits:
 		// One of a fleet of writers, caught only at the end of its transaction.
 		return live
 	default:

@@ -45,12 +45,29 @@ func (w *watch) check(ctx context.Context, length time.Duration, judge *alerts.M
 		return w.interpret(first, []model.Site{}, nil)
 	}
 	var snapshot *model.Snapshot
+	var rows, wal []*float64
 	for range checkSamples {
 		w.lookUntil(ctx, time.Now().Add(length/checkSamples))
 		snapshot = w.pass(ctx, time.Now())
 		snapshot.Alerts = append(snapshot.Alerts, judge.Evaluate(snapshot)...)
+		rows, wal = append(rows, snapshot.RowsPerSecond), append(wal, snapshot.WALBytesPerSecond)
 	}
+	// The server's counters move once a second, so one short sample's rate is rough.
+	snapshot.RowsPerSecond, snapshot.WALBytesPerSecond = meanOfKnown(rows), meanOfKnown(wal)
 	// What cannot be read makes a check's verdict unknown, not a warning.
 	snapshot.Alerts = slices.DeleteFunc(snapshot.Alerts, func(a model.Alert) bool { return a.Name == alerts.MonitorBlind })
 	return snapshot
+}
+
+func meanOfKnown(rates []*float64) *float64 {
+	var sum, count float64
+	for _, rate := range rates {
+		if rate != nil {
+			sum, count = sum+*rate, count+1
+		}
+	}
+	if count == 0 {
+		return nil
+	}
+	return new(sum / count)
 }

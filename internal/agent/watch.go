@@ -123,7 +123,7 @@ func (w *watch) sample(ctx context.Context, now time.Time, alongside func()) mod
 		w.layouts = layouts
 	}
 	tables := schema.Tables(w.layouts)
-	writers, problem := w.activity.Take(ctx, time.Now(), tables)
+	writers, problem := w.activity.Take(ctx, tables)
 	alongside()
 	sample := w.collector.Sample(ctx, time.Now(), tables)
 	if !sample.Up || sample.SlotRefused {

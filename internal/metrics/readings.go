@@ -96,7 +96,7 @@ func (w writer) server(s model.Sample) {
 		w.gauge("standby", "1 if the server is in recovery.").setFlag(s.Server.Standby)
 	}
 	if s.Writers != nil {
-		w.gauge("writer_sessions", "Open sessions that have lately written live readings.").set(float64(s.Writers.Sessions))
+		w.gauge("writer_sessions", "Writers of live readings seen at work in the last three samples.").set(float64(s.Writers.Sessions))
 		w.gauge("writers_busy", "The mean number of live writers at work.").setKnown(s.Writers.MeanBusy())
 	}
 	if s.Connections != nil {

@@ -100,15 +100,10 @@ type Server struct {
 
 // Writers describes the sessions that write to the watched tables.
 type Writers struct {
-	// Seconds is the length of the interval; 0 in the first sample.
-	Seconds float64 `json:"seconds"`
-	// Sessions is how many open sessions have lately written live readings.
+	// Sessions is how many writers of live readings were seen at work in the last few samples.
 	Sessions int `json:"sessions"`
 	// Looks are the glances at pg_stat_activity taken through the interval.
 	Looks []Look `json:"looks"`
-	// BusySeconds is how long the database's sessions, of every class, were active
-	// or inside a transaction during the interval, by the server's own clock.
-	BusySeconds *float64 `json:"busy_seconds,omitempty"`
 	// Blocker is what keeps live writers waiting on a lock right now, if anything.
 	Blocker *Blocker `json:"blocker,omitempty"`
 }
@@ -123,6 +118,9 @@ type Look struct {
 	Client int `json:"client,omitempty"`
 	// Blocked is how many busy ones wait for a heavyweight lock.
 	Blocked int `json:"blocked,omitempty"`
+	// Between is how many idle writers have only just finished a statement, and may
+	// well be waiting for no more than their client's next one.
+	Between int `json:"between,omitempty"`
 	// Replay and Other are the busy sessions that replay a backlog or do anything else.
 	Replay int `json:"replay,omitempty"`
 	Other  int `json:"other,omitempty"`

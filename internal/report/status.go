@@ -82,7 +82,7 @@ func headline(out io.Writer, s *model.Snapshot, now time.Time) {
 		facts = append(facts, human.Count(*s.DeadTuples)+" dead tuples")
 	}
 	if s.Sample.Server != nil && s.Sample.Server.Standby {
-		facts = append(facts, "a standby")
+		facts = append(facts, "a standby (only its primary can show how busy the writers are)")
 	}
 	age := now.Sub(s.SampledAt).Truncate(time.Second).Seconds()
 	sampled := "sampled " + human.Seconds(age) + " ago"
