@@ -15,15 +15,16 @@ import (
 )
 
 type commands struct {
-	Run     runCmd     `cmd:"" help:"Watch databases, serve metrics and send alerts."`
-	Check   checkCmd   `cmd:"" help:"Sample for a few seconds. Exits 0 (ok), 1 (warning), 2 (critical) or 3 (could not tell)."`
-	Status  statusCmd  `cmd:"" help:"Show what the running agent sees."`
-	History historyCmd `cmd:"" help:"Show headroom and ingest over time."`
-	Forget  forgetCmd  `cmd:"" help:"Stop expecting a site or a replica that is gone for good."`
-	Init    initCmd    `cmd:"" help:"Inspect a database, write a starter config and print the SQL for a role."`
-	Doctor  doctorCmd  `cmd:"" help:"Check the config, grants, indexes and settings, and say how to fix them."`
-	Demo    demoCmd    `cmd:"" help:"Watch a throwaway database through an incident."`
-	Version versionCmd `cmd:"" help:"Print the version."`
+	Run      runCmd      `cmd:"" help:"Watch databases, serve metrics and send alerts."`
+	Check    checkCmd    `cmd:"" help:"Sample for a few seconds. Exits 0 (ok), 1 (warning), 2 (critical) or 3 (could not tell)."`
+	Status   statusCmd   `cmd:"" help:"Show what the running agent sees."`
+	History  historyCmd  `cmd:"" help:"Show headroom and ingest over time."`
+	Forget   forgetCmd   `cmd:"" help:"Stop expecting a site or a replica that is gone for good."`
+	Init     initCmd     `cmd:"" help:"Inspect a database, write a starter config and print the SQL for a role."`
+	Doctor   doctorCmd   `cmd:"" help:"Check the config, grants, indexes and settings, and say how to fix them."`
+	Simulate simulateCmd `cmd:"" help:"Write a simulated fleet to a disposable database, or find the rate that it sustains."`
+	Demo     demoCmd     `cmd:"" help:"Watch a throwaway database through an incident."`
+	Version  versionCmd  `cmd:"" help:"Print the version."`
 }
 
 func main() {

@@ -16,23 +16,27 @@ import (
 	"github.com/ingestguard/ingestguard/internal/api"
 	"github.com/ingestguard/ingestguard/internal/config"
 	"github.com/ingestguard/ingestguard/internal/pgserver"
+	"github.com/ingestguard/ingestguard/internal/simulate"
 )
 
 // stage is everything that the demo starts, and has to clean up.
 type stage struct {
-	out      io.Writer
-	primary  *pgserver.Cluster
-	agent    *agent.Agent
+	out   io.Writer
+	dsn   string
+	fleet *simulate.Fleet
+	agent *agent.Agent
+	// firing says, by name, what the webhook last heard of an alert.
+	firing   map[string]bool
 	received chan delivery
 	cleanups []func()
 }
 
 // delivery is the part of a webhook's payload that the demo shows.
 type delivery struct {
-	Status string
 	Alerts []struct {
-		Labels      struct{ Alertname, Severity string }
-		Annotations struct{ Summary, Description string }
+		Status      string
+		Labels      struct{ Alertname, Severity, Site string }
+		Annotations struct{ Summary string }
 	}
 }
 
@@ -60,15 +64,29 @@ func (s *stage) startServers(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if s.primary, err = pgserver.StartPrimary(ctx, installation, pgserver.Options{}); err != nil {
+	primary, err := pgserver.StartPrimary(ctx, installation, pgserver.Options{})
+	if err != nil {
 		return err
 	}
-	s.cleanups = append(s.cleanups, func() { _ = s.primary.Close() })
-	replica, err := s.primary.StartReplica(ctx, pgserver.ReplicaOptions{Slot: "standby"})
+	s.cleanups = append(s.cleanups, func() { _ = primary.Close() })
+	replica, err := primary.StartReplica(ctx, pgserver.ReplicaOptions{Slot: "standby"})
 	if err != nil {
 		return err
 	}
 	s.cleanups = append(s.cleanups, func() { _ = replica.Close() })
+	s.dsn = primary.DSN() + "&dbname=plant"
+	return nil
+}
+
+func (s *stage) startFleet(ctx context.Context) (err error) {
+	if err := simulate.Prepare(ctx, s.dsn); err != nil {
+		return err
+	}
+	// Two writers with tiny batches reach their limit after few rows, which spares the disk.
+	if s.fleet, err = simulate.Start(ctx, s.dsn, simulate.Options{Writers: 2, BatchRows: 4}); err != nil {
+		return err
+	}
+	s.cleanups = append(s.cleanups, s.fleet.Stop)
 	return nil
 }
 
@@ -105,7 +123,7 @@ func (s *stage) startAgent(ctx context.Context, version string) error {
 	}
 	s.cleanups = append(s.cleanups, func() { _ = os.RemoveAll(stateDir) })
 	cfg, err := config.Load(config.Flags{
-		DSN: s.primary.DSN(), Interval: time.Second, Listen: "127.0.0.1:0", StateDir: stateDir, WebhookURL: webhookURL,
+		DSN: s.dsn, Interval: time.Second, Listen: "127.0.0.1:0", StateDir: stateDir, WebhookURL: webhookURL,
 	})
 	if err != nil {
 		return err

@@ -81,7 +81,7 @@ func (f *Fleet) replay(ctx context.Context, backlog *generator.Backlog) {
 	}
 	w := &writer{fleet: f, method: replay}
 	defer w.close()
-	gap := time.Duration(float64(f.options.BatchRows) / cmp.Or(backlog.RowsPerSecond(), defaultReplayRate) * float64(time.Second))
+	gap := time.Duration(float64(f.options.BatchRows) / cmp.Or(backlog.RowsPerSecond(), DefaultReplayRate) * float64(time.Second))
 	for next := time.Now(); f.sleep(time.Until(next)); next = next.Add(gap) {
 		f.mu.Lock()
 		batch, ok := f.generator.Replay(backlog)

@@ -25,6 +25,8 @@ const (
 	Upsert Method = "upsert"
 )
 
+func (m Method) known() bool { return m == Insert || m == Copy || m == Upsert }
+
 // Event is something that happens to the fleet. The generator describes each kind.
 type Event = generator.Event
 
@@ -54,8 +56,13 @@ const (
 	maxRate      = 100_000_000
 	maxEvents    = 200
 	maxTime      = 365 * 24 * time.Hour
-	// defaultReplayRate is the reference design's cap for one site.
-	defaultReplayRate = 10_000
+	// DefaultReplayRate is the reference design's cap for one site.
+	DefaultReplayRate = 10_000
+)
+
+var (
+	errUnknownMethod = errors.New("expected the method insert, copy or upsert")
+	errTooManyEvents = fmt.Errorf("a scenario may have at most %d events", maxEvents)
 )
 
 // Options shape a fleet. A zero size takes its default.
@@ -95,10 +102,10 @@ func (o Options) Check() error {
 		return fmt.Errorf("%s need at least as many devices", human.Plural(o.Sites, "site"))
 	case o.PerGateway && o.Writers < o.Sites:
 		return fmt.Errorf("with a connection per gateway, %s need at least as many writers", human.Plural(o.Sites, "site"))
-	case !slices.Contains([]Method{Insert, Copy, Upsert}, o.Method):
-		return errors.New("expected the method insert, copy or upsert")
+	case !o.Method.known():
+		return errUnknownMethod
 	case len(o.Scenario) > maxEvents:
-		return fmt.Errorf("a scenario may have at most %d events", maxEvents)
+		return errTooManyEvents
 	}
 	for i, e := range o.Scenario {
 		if err := o.checkEvent(e); err != nil {
