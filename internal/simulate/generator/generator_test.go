@@ -19,7 +19,10 @@ func play(seed uint64, events ...Event) (rows []row) {
 	g := New(Shape{Seed: seed, Sites: 2, Devices: 10, BatchRows: 10, Lanes: 1}, 1000, events)
 	for now := time.Duration(0); now <= time.Minute; now += 10 * time.Millisecond {
 		for g.Advance(now); g.Ready(0); {
-			batch, _ := g.Take(0, now)
+			batch, ok := g.Take(0, now)
+			if !ok {
+				continue
+			}
 			for _, reading := range batch.Readings(nil) {
 				rows = append(rows, row{batch.Site, batch.Due, batch.DeviceTime, reading})
 			}
