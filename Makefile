@@ -1,6 +1,6 @@
 # Each target first installs what it lacks. See docs/development.md.
 
-.PHONY: build demo test test-wide bench lint compiler servers servers-wide
+.PHONY: build demo test test-wide bench drills lint compiler servers servers-wide
 # Installs share package managers, and tests and benchmarks want the whole machine.
 .NOTPARALLEL:
 
@@ -19,6 +19,13 @@ test-wide: compiler servers servers-wide
 
 bench: servers
 	go test -run '^$$' -bench . -p 1 ./...
+
+# These want a quiet machine for over an hour. DRILLS=TestFaults picks some.
+DRILLS ?= .
+drills: servers
+	rm -rf drills/out
+	go test -tags drills -timeout 3h -v -run '$(DRILLS)' -skip 'TestRecorded|Too$$' ./drills
+	go run ./drills/report -traces drills/out
 
 lint:
 	scripts/lint.sh
