@@ -2,9 +2,11 @@
 package config
 
 import (
+	"math"
 	"time"
 
 	"github.com/ingestguard/ingestguard/internal/model"
+	"github.com/ingestguard/ingestguard/internal/schedule"
 )
 
 // Config is a checked configuration, with every default filled in.
@@ -16,6 +18,25 @@ type Config struct {
 	History   time.Duration
 	Targets   []Target
 	Receivers []Receiver
+	// RepeatWarning and RepeatCritical are how often an alert that nobody has
+	// acknowledged is sent again. Zero is the default, and Never is never.
+	RepeatWarning, RepeatCritical time.Duration
+	// RunbookURL and DashboardURL are what messages link to.
+	RunbookURL, DashboardURL string
+	Maintenance              []Maintenance
+	// Digest is zero when there is none.
+	Digest       schedule.Schedule
+	HeartbeatURL Secret
+}
+
+// Never is a time between repeats that does not pass.
+const Never = time.Duration(math.MaxInt64)
+
+// Maintenance is a recurring silence.
+type Maintenance struct {
+	Name   string
+	Window schedule.Window
+	Match  model.Matchers
 }
 
 // Target is one watched database.
@@ -29,23 +50,50 @@ type Target struct {
 	Ceilings model.Ceilings
 	// DiskPath is a path on this machine that lies on the database's volume.
 	DiskPath string
+	// Alerts has the file's own changes to the rules first, and then this target's.
+	Alerts model.AlertPolicy
 }
 
 // Receiver is somewhere to send alerts. Exactly one destination is set.
 type Receiver struct {
-	Name    string
-	Slack   *Slack
-	Webhook *Webhook
+	Name string
+	// Severities is empty for all of them.
+	Severities []model.Severity
+	Match      model.Matchers
+	// Digest is nil when the destination decides whether it gets the digest.
+	Digest *bool
+
+	Slack        *Slack
+	Webhook      *Webhook
+	PagerDuty    *PagerDuty
+	Alertmanager *Alertmanager
 }
 
-// Slack posts to an incoming webhook.
+// Slack posts to an incoming webhook or, with a bot's token, to a channel.
 type Slack struct {
 	WebhookURL Secret
+	Token      Secret
+	Channel    string
+	// APIURL is empty for Slack's own.
+	APIURL Secret
 }
 
-// Webhook posts Alertmanager's version 4 payload.
+// Webhook posts Alertmanager's version 4 payload, signed if there is a secret.
 type Webhook struct {
+	URL    Secret
+	Secret Secret
+}
+
+// PagerDuty sends to the Events API, version 2.
+type PagerDuty struct {
+	RoutingKey Secret
+	// URL is empty for PagerDuty's own, in the US.
 	URL Secret
+}
+
+// Alertmanager posts to every member of a cluster.
+type Alertmanager struct {
+	URLs []Secret
 }
 
 // Secret is text that must not be printed. Convert it to a string to use it.

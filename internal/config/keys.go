@@ -1,16 +1,20 @@
 package config
 
 import (
+	"slices"
+
 	"go.yaml.in/yaml/v4"
 
 	"github.com/ingestguard/ingestguard/internal/model"
+	"github.com/ingestguard/ingestguard/internal/schedule"
 )
 
-// This file is the whole grammar of the config file. A new key is one more line
-// here, and one more row in docs/configuration.md.
+// The keys*.go files are the grammar of the config file. A new key is one more
+// line in them, and one more row in docs/configuration.md.
 
 func readConfig(v value, config *Config) {
-	targets, receivers := names{}, names{}
+	targets, receivers, windows := names{}, names{}, names{}
+	var everywhere []model.RuleChange
 	v.mapping(keys{
 		"interval":  into(&config.Interval, parseInterval),
 		"listen":    into(&config.Listen, parseListen),
@@ -22,20 +26,39 @@ func readConfig(v value, config *Config) {
 				v.fail("expected at least one target, with a name and a dsn")
 			}
 		},
-		"receivers": each(&config.Receivers, func(v value) Receiver { return readReceiver(v, receivers) }),
+		"receivers":  each(&config.Receivers, func(v value) Receiver { return readReceiver(v, receivers) }),
+		"rules":      func(v value) { everywhere = slices.Insert(everywhere, 0, readRules(v, nil)...) },
+		"site_rules": func(v value) { everywhere = append(everywhere, readSiteRules(v)...) },
+		"repeat": func(v value) {
+			v.mapping(keys{"warning": into(&config.RepeatWarning, parseRepeat), "critical": into(&config.RepeatCritical, parseRepeat)})
+		},
+		"runbook_url":   into(&config.RunbookURL, parseLink),
+		"dashboard_url": into(&config.DashboardURL, parseLink),
+		"maintenance":   each(&config.Maintenance, func(v value) Maintenance { return readMaintenance(v, windows) }),
+		"digest":        into(&config.Digest, schedule.Parse),
+		"heartbeat": func(v value) {
+			v.mapping(secret(v, "url", &config.HeartbeatURL, parseURL), "url or url_file")
+		},
 	}, "targets")
+	for i := range config.Targets {
+		policy := &config.Targets[i].Alerts
+		policy.Changes = slices.Concat(everywhere, policy.Changes)
+	}
 }
 
 func readTarget(v value, taken names) (target Target) {
-	tables := names{}
+	tables, rules, policy := names{}, names{}, &target.Alerts
 	v.mapping(keys{
-		"name":      taken.unique(&target.Name, parseName),
-		"dsn":       into(&target.DSN, parseDSN),
-		"dsn_file":  into(&target.DSN, v.fromFile(parseDSN)),
-		"disk_path": into(&target.DiskPath, v.parsePath),
-		"tables":    each(&target.Tables, func(v value) model.Table { return readTable(v, tables) }),
-		"sessions":  func(v value) { target.Sessions = readSessions(v) },
-		"ceilings":  func(v value) { target.Ceilings = readCeilings(v) },
+		"name":       taken.unique(&target.Name, parseName),
+		"dsn":        into(&target.DSN, parseDSN),
+		"dsn_file":   into(&target.DSN, v.fromFile(parseDSN)),
+		"disk_path":  into(&target.DiskPath, v.parsePath),
+		"tables":     each(&target.Tables, func(v value) model.Table { return readTable(v, tables) }),
+		"sessions":   func(v value) { target.Sessions = readSessions(v) },
+		"ceilings":   func(v value) { target.Ceilings = readCeilings(v) },
+		"rules":      func(v value) { policy.Changes = slices.Insert(policy.Changes, 0, readRules(v, nil)...) },
+		"site_rules": func(v value) { policy.Changes = append(policy.Changes, readSiteRules(v)...) },
+		"sql_rules":  each(&policy.SQLRules, func(v value) model.SQLRule { return readSQLRule(v, rules) }),
 	}, "name", "dsn or dsn_file")
 	return target
 }
@@ -59,10 +82,10 @@ func readTable(v value, taken names) (table model.Table) {
 
 func readSessions(v value) (sessions model.Sessions) {
 	v.mapping(keys{
-		"ingest_roles":        each(&sessions.IngestRoles, readWord),
-		"ingest_applications": each(&sessions.IngestApplications, readWord),
-		"replay_roles":        each(&sessions.ReplayRoles, readWord),
-		"replay_applications": each(&sessions.ReplayApplications, readWord),
+		"ingest_roles":        each(&sessions.IngestRoles, parsed(parseText)),
+		"ingest_applications": each(&sessions.IngestApplications, parsed(parseText)),
+		"replay_roles":        each(&sessions.ReplayRoles, parsed(parseText)),
+		"replay_applications": each(&sessions.ReplayApplications, parsed(parseText)),
 	})
 	return sessions
 }
@@ -81,29 +104,6 @@ func readCeilings(v value) (ceilings model.Ceilings) {
 		"disk_size":        into(&ceilings.DiskBytes, positive(parseSize)),
 	})
 	return ceilings
-}
-
-func readReceiver(v value, taken names) (receiver Receiver) {
-	v.mapping(keys{
-		"name":    taken.unique(&receiver.Name, parseName),
-		"slack":   func(v value) { receiver.Slack = &Slack{WebhookURL: readURL(v, "webhook_url")} },
-		"webhook": func(v value) { receiver.Webhook = &Webhook{URL: readURL(v, "url")} },
-	}, "name", "slack or webhook")
-	return receiver
-}
-
-// readURL reads a mapping that holds a URL under key, or the path to one under key_file.
-func readURL(v value, key string) (url Secret) {
-	v.mapping(keys{
-		key:           into(&url, parseURL),
-		key + "_file": into(&url, v.fromFile(parseURL)),
-	}, key+" or "+key+"_file")
-	return url
-}
-
-func readWord(v value) (word string) {
-	into(&word, parseText)(v)
-	return word
 }
 
 // names holds the line on which each name in one list was first used.

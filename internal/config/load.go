@@ -54,7 +54,10 @@ func Load(flags Flags) (*Config, error) {
 func Locate(flags Flags) (listen, stateDir string, err error) {
 	config := &Config{Listen: DefaultListen}
 	if flags.File != "" {
-		overlooked := map[string]bool{"interval": true, "history": true, "listen": flags.Listen != "", "state_dir": flags.StateDir != ""}
+		overlooked := map[string]bool{"listen": flags.Listen != "", "state_dir": flags.StateDir != ""}
+		for _, key := range []string{"interval", "history", "digest", "runbook_url", "dashboard_url"} {
+			overlooked[key] = true
+		}
 		mistakes := slices.DeleteFunc(readFile(flags.File, config), func(m Mistake) bool {
 			return overlooked[m.Key] || strings.ContainsAny(m.Key, ".[")
 		})

@@ -14,6 +14,7 @@ import (
 
 	"github.com/ingestguard/ingestguard/internal/config"
 	"github.com/ingestguard/ingestguard/internal/model"
+	"github.com/ingestguard/ingestguard/internal/schedule"
 )
 
 const everyKey = `# Größe
@@ -115,7 +116,7 @@ func TestEveryKeyHoweverTheFileIsSaved(t *testing.T) {
 		write(t, dir, "dsn.txt", save("dbname=other\n"))
 		write(t, dir, "slack.txt", save(" https://example.com/slack\n"))
 		got := load(t, config.Flags{File: write(t, dir, "c.yaml", save("---\n"+everyKey+"---\n"))})
-		if diff := cmp.Diff(want, got); diff != "" {
+		if diff := cmp.Diff(want, got, cmp.Transformer("cron", schedule.Schedule.String)); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", name, diff)
 		}
 	}
@@ -209,7 +210,7 @@ func TestFlags(t *testing.T) {
 	got := load(t, config.Flags{
 		File: file, Interval: time.Second, Listen: "b:2", StateDir: "/b", WebhookURL: "http://b", SlackWebhookFile: write(t, dir, "s", "https://s\n"),
 	})
-	if diff := cmp.Diff(want, got); diff != "" {
+	if diff := cmp.Diff(want, got, cmp.Transformer("cron", schedule.Schedule.String)); diff != "" {
 		t.Error(diff)
 	}
 

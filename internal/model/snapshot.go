@@ -22,7 +22,9 @@ type Snapshot struct {
 	// MissingReplicas are replicas that have streamed before, and do not now.
 	MissingReplicas []string `json:"missing_replicas"`
 	Sites           []Site   `json:"sites"`
-	// Problems holds the sample's problems and the site scans'.
+	// SQLResults answer the user's own rules.
+	SQLResults []SQLResult `json:"sql_rules,omitempty"`
+	// Problems holds the problems of the sample, the site scans and the user's rules.
 	Problems []Problem `json:"problems"`
 	Alerts   []Alert   `json:"alerts"`
 	// Sample holds the readings behind the figures.
