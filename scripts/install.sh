@@ -137,6 +137,7 @@ compiler) # The race detector needs cgo.
 	;;
 servers)
 	need_daemon pgbouncer
+	need_daemon prometheus-alertmanager
 	need_timescale
 	need_postgresql 14 15 18
 	;;

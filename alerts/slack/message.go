@@ -1,124 +1,124 @@
 package slack
 
 import (
-	"fmt"
+	"cmp"
 	"strings"
 	"time"
-	"unicode/utf8"
-
-	slackapi "github.com/slack-go/slack"
-	"github.com/slack-go/slack/slackutilsx"
 
 	"github.com/ingestguard/ingestguard/alerts"
+	"github.com/ingestguard/ingestguard/alerts/internal/wording"
 	"github.com/ingestguard/ingestguard/internal/human"
 	"github.com/ingestguard/ingestguard/internal/model"
 )
 
-// Sizes are in bytes, which are never fewer than the characters that Slack counts.
-const (
-	maxHeader  = 150
-	maxSection = 3000
-	maxText    = 4000
-	maxLine    = 270
-	maxLines   = 10
-	ellipsis   = "…"
-)
+// idLength is as much of a fingerprint as `ingestguard alerts list` shows.
+const idLength = 10
 
-// newMessage puts everything in plain_text objects, in which Slack reads no
-// mention, link or emphasis. The top-level text has no such form, and is escaped.
-func newMessage(n alerts.Notification) *slackapi.WebhookMessage {
-	title, parts := title(n), sections(n)
-	blocks := []slackapi.Block{slackapi.NewHeaderBlock(plain(title, maxHeader))}
-	for _, part := range parts {
-		blocks = append(blocks, slackapi.NewSectionBlock(plain(part, maxSection), nil, nil))
+func newMessage(n alerts.Notification) message {
+	if len(n.Alerts) == 0 {
+		c := content{title: cmp.Or(n.Text.Title, "ingestguard"), sections: paginate(n.Text.Body), footer: footer(n)}
+		c.link("Dashboard", n.Links.Dashboard)
+		return c.layOut()
 	}
-	blocks = append(blocks, slackapi.NewContextBlock("", plain(footer(n), maxLine)))
-	return &slackapi.WebhookMessage{
-		Text:   escape(title + "\n" + strings.Join(parts, "\n") + "\n" + footer(n)),
-		Blocks: &slackapi.Blocks{BlockSet: blocks},
-		Parse:  "none", UnfurlLinks: new(false), UnfurlMedia: new(false),
+	c := frame(n)
+	if wording.Count(n) > 1 {
+		c.title += " (" + wording.Subjects(n) + ")"
 	}
+	c.sections = sections(n)
+	return c.layOut()
 }
 
-func title(n alerts.Notification) string {
-	first := n.Alerts[0]
-	var state string
+// newParent is a thread's first message, rewritten to show how things now stand.
+func newParent(n alerts.Notification, began string) message {
+	c := frame(n)
+	// A merged notification does not say which of its alerts are this thread's.
+	if len(n.Merged) == 0 {
+		c.sections = sections(n)
+	}
+	c.sections = append(c.sections, "At first: "+began)
+	return c.layOut()
+}
+
+func frame(n alerts.Notification) content {
+	c := content{title: state(n) + ": " + wording.Topic(n), footer: footer(n)}
+	if n.Links.Runbook != "" {
+		c.link("Runbook", n.Links.RunbookFor(n.Alerts[0].Name))
+	}
+	c.link("Dashboard", n.Links.Dashboard)
+	return c
+}
+
+func state(n alerts.Notification) string {
+	critical := n.Alerts[0].Severity == model.SeverityCritical
 	switch {
-	case n.Event == alerts.Recovered:
-		state = "🟢 Resolved"
-	case n.Event == alerts.Ended:
-		state = "⚪ Ended"
-	case n.Event == alerts.Escalated:
-		state = "🔴 Now critical"
-	case first.Severity == model.SeverityCritical:
-		state = "🔴 Critical"
+	case n.Kind == alerts.Recovered:
+		return "🟢 Resolved"
+	case n.Kind == alerts.Ended:
+		return "⚪ Ended"
+	case n.Kind == alerts.Acknowledged:
+		return "🔵 Acknowledged"
+	case n.Kind == alerts.Escalated:
+		return "🔴 Now critical"
+	case n.Kind == alerts.Eased:
+		return "🟠 Now a warning"
+	case n.Kind == alerts.Repeated && critical:
+		return "🔴 Still critical"
+	case n.Kind == alerts.Repeated:
+		return "🟠 Still a warning"
+	case critical:
+		return "🔴 Critical"
 	default:
-		state = "🟠 Warning"
+		return "🟠 Warning"
 	}
-	title := fmt.Sprintf("%s: %s on %s", state, first.Name, first.Target)
-	if count := len(n.Alerts) + n.Truncated; count > 1 {
-		noun := first.SubjectLabel
-		if noun == "" {
-			noun = "alert"
-		}
-		title += " (" + human.Plural(count, noun) + ")"
-	}
-	return title
 }
 
 // sections says what is wrong, and then what to do.
 func sections(n alerts.Notification) []string {
 	first := n.Alerts[0]
 	what, lead := first.Summary, "What to do: "
-	if len(n.Alerts) > 1 {
-		var lines []string
-		for _, alert := range n.Alerts[:min(len(n.Alerts), maxLines)] {
-			lines = append(lines, "• "+cut(alert.Summary, maxLine))
-		}
-		if more := len(n.Alerts) + n.Truncated - len(lines); more > 0 {
-			lines = append(lines, "and "+human.Count(more)+" more; see ingestguard status")
-		}
-		what, lead = strings.Join(lines, "\n"), "What to do, taking the first as an example: "
+	if wording.Count(n) > 1 {
+		what = "• " + strings.Join(wording.Summaries(n, maxLines, maxLine), "\n• ")
+		lead = "What to do, taking the first as an example: "
 	}
-	parts := []string{what}
-	if first.Detail != "" {
-		parts = append(parts, first.Detail)
-	}
+	parts := []string{what, first.Detail}
 	if first.Advice != "" {
 		parts = append(parts, lead+first.Advice)
 	}
-	return parts
+	return append(parts, standing(n))
+}
+
+// standing says who has the alerts in hand, or how to take them.
+func standing(n alerts.Notification) string {
+	switch {
+	case n.Kind == alerts.Acknowledged:
+		return "Acknowledged by " + cmp.Or(n.By, "someone") + "."
+	case n.Kind.Closes() && n.Remaining > 0:
+		return "Still firing, of those that began together: " + human.Count(n.Remaining) + "."
+	case n.Kind.Closes():
+		return ""
+	case n.Links.Runbook == "":
+		return "To acknowledge: " + ackCommand(n) + "\nRunbook: " + n.Links.RunbookFor(n.Alerts[0].Name)
+	default:
+		return "To acknowledge: " + ackCommand(n)
+	}
+}
+
+func ackCommand(n alerts.Notification) string {
+	command := "ingestguard alerts ack"
+	if wording.Count(n) > maxLines {
+		return command + " ID, with the ids that ingestguard alerts list shows"
+	}
+	for _, alert := range n.Alerts {
+		command += " " + alert.Fingerprint()[:idLength]
+	}
+	return command
 }
 
 // footer dates the message, since one that was retried may arrive long after.
 func footer(n alerts.Notification) string {
 	text := n.At.UTC().Format(time.DateTime) + " UTC"
-	if lasted := n.At.Sub(n.Alerts[0].StartsAt); lasted > 0 && len(n.Alerts) == 1 {
-		text += ", " + human.Seconds(lasted.Seconds()) + " after it fired"
+	if len(n.Alerts) == 1 && n.At.After(n.Alerts[0].StartsAt) {
+		text += ", " + human.Seconds(n.At.Sub(n.Alerts[0].StartsAt).Seconds()) + " after it fired"
 	}
 	return strings.TrimSpace(text + " · ingestguard " + n.Agent)
-}
-
-func plain(text string, limit int) *slackapi.TextBlockObject {
-	return &slackapi.TextBlockObject{Type: slackapi.PlainTextType, Text: cut(text, limit), Emoji: new(false)}
-}
-
-// escape makes text inert and short enough, without ending inside an entity.
-func escape(text string) string {
-	escaped := cut(slackutilsx.EscapeMessage(text), maxText)
-	if open := strings.LastIndexByte(escaped, '&'); open > strings.LastIndexByte(escaped, ';') {
-		return escaped[:open] + ellipsis
-	}
-	return escaped
-}
-
-func cut(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	end := limit - len(ellipsis)
-	for end > 0 && !utf8.RuneStart(text[end]) {
-		end--
-	}
-	return text[:end] + ellipsis
 }

@@ -1,4 +1,4 @@
-// Package slack delivers alerts to a Slack incoming webhook.
+// Package slack delivers alerts to Slack, through an incoming webhook or as a bot.
 package slack
 
 import (
@@ -20,46 +20,69 @@ const (
 	burst             = 3
 )
 
-// Destination posts to one incoming webhook.
-type Destination struct {
+// line is a paced connection to Slack.
+type line struct {
 	endpoint *endpoint.Endpoint
 	pace     *rate.Limiter
 }
 
-// New checks the URL. Its error does not quote it.
-func New(webhookURL string) (*Destination, error) {
-	checked, err := endpoint.New(webhookURL)
-	if err != nil {
-		return nil, fmt.Errorf("slack webhook: %w", err)
-	}
-	return &Destination{endpoint: checked, pace: rate.NewLimiter(messagesPerSecond, burst)}, nil
+func newLine(to *endpoint.Endpoint) line {
+	return line{endpoint: to, pace: rate.NewLimiter(messagesPerSecond, burst)}
 }
 
-// Send posts one message and, if Slack refuses its blocks, the same as text alone.
-func (d *Destination) Send(ctx context.Context, n alerts.Notification) error {
-	message := newMessage(n)
-	err := d.post(ctx, message)
+func (l line) do(ctx context.Context, send func(client *http.Client, url string) error) (endpoint.Reply, error) {
+	if l.pace.Wait(ctx) != nil {
+		return endpoint.Reply{}, &alerts.SendError{Reason: "no turn came in time under Slack's limit of one message a second"}
+	}
+	return l.endpoint.Do(send)
+}
+
+// orAsText posts a message and, if Slack refuses its blocks, the same as text alone.
+func orAsText(m message, post func(message) error) error {
+	err := post(m)
 	if failure, ok := errors.AsType[*alerts.SendError](err); ok && failure.BadMessage {
-		message.Blocks = nil
-		return d.post(ctx, message)
+		return post(message{text: m.text})
 	}
 	return err
 }
 
-func (d *Destination) post(ctx context.Context, message *slackapi.WebhookMessage) error {
-	if err := d.pace.Wait(ctx); err != nil {
-		return fmt.Errorf("waiting for Slack's rate limit: %w", err)
-	}
-	reply, err := d.endpoint.Post(func(client *http.Client, url string) error {
-		return slackapi.PostWebhookCustomHTTPContext(ctx, url, client, message)
-	})
+// Webhook posts to an incoming webhook, which allows neither threads nor edits.
+type Webhook struct {
+	line
+}
+
+// NewWebhook checks the URL. Its error does not quote it.
+func NewWebhook(url string) (*Webhook, error) {
+	checked, err := endpoint.New(url)
 	if err != nil {
-		return err
+		return nil, fmt.Errorf("slack webhook: %w", err)
+	}
+	return &Webhook{newLine(checked)}, nil
+}
+
+// Send posts one message.
+func (w *Webhook) Send(ctx context.Context, n alerts.Notification) (string, error) {
+	return "", orAsText(newMessage(n), func(m message) error { return w.post(ctx, m) })
+}
+
+func (w *Webhook) post(ctx context.Context, m message) error {
+	body := &slackapi.WebhookMessage{Text: m.text, Parse: "none", UnfurlLinks: new(false), UnfurlMedia: new(false)}
+	if m.blocks != nil {
+		body.Blocks = &slackapi.Blocks{BlockSet: m.blocks}
+	}
+	reply, err := w.do(ctx, func(client *http.Client, url string) error {
+		return slackapi.PostWebhookCustomHTTPContext(ctx, url, client, body)
+	})
+	if failure, ok := errors.AsType[*alerts.SendError](err); ok {
+		if known, ok := explain(reply.Body); ok {
+			known.Reason = fmt.Sprintf("Slack answered %d %s", reply.Status, known.Reason)
+			known.RetryAfter = failure.RetryAfter
+			return &known
+		}
 	}
 	// Some services that imitate Slack answer 204.
-	if reply.Body != "ok" && reply.Status != http.StatusNoContent {
-		return &alerts.SendError{Reason: fmt.Sprintf(
-			`the receiver answered %d without Slack's "ok": check the webhook URL, and any proxy on the way`, reply.Status)}
+	if err == nil && reply.Body != "ok" && reply.Status != http.StatusNoContent {
+		return endpoint.Impostor(reply, `Slack's "ok"`)
 	}
-	return nil
+	return err
 }

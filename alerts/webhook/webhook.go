@@ -2,49 +2,68 @@
 package webhook
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
+	"encoding/base64"
 	"fmt"
 	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
 	"github.com/ingestguard/ingestguard/alerts"
 	"github.com/ingestguard/ingestguard/alerts/internal/endpoint"
 )
 
+// The sizes of key that Standard Webhooks allows. Its library takes any.
+const minKeyBytes, maxKeyBytes = 24, 64
+
 // Destination posts to one URL.
 type Destination struct {
 	endpoint *endpoint.Endpoint
+	// signer is nil when there is no secret.
+	signer *standardwebhooks.Webhook
+	now    func() time.Time
 }
 
-// New checks the URL. Its error does not quote it.
-func New(url string) (*Destination, error) {
+// New checks the URL and the signing secret, which may be empty. Its error quotes neither.
+func New(url, secret string) (*Destination, error) {
 	checked, err := endpoint.New(url)
 	if err != nil {
 		return nil, fmt.Errorf("webhook: %w", err)
 	}
-	return &Destination{endpoint: checked}, nil
+	d := &Destination{endpoint: checked, now: time.Now}
+	if secret == "" {
+		return d, nil
+	}
+	key, err := base64.StdEncoding.DecodeString(strings.TrimPrefix(endpoint.Tidy(secret), "whsec_"))
+	if err != nil || len(key) < minKeyBytes || len(key) > maxKeyBytes {
+		return nil, fmt.Errorf(`webhook: the secret must be whsec_ and then %d to %d random bytes in base64; make one with: echo "whsec_$(openssl rand -base64 32)"`,
+			minKeyBytes, maxKeyBytes)
+	}
+	d.signer, err = standardwebhooks.NewWebhookRaw(key)
+	return d, err
 }
 
 // Send posts one payload. Any 2xx counts as delivered.
-func (d *Destination) Send(ctx context.Context, n alerts.Notification) error {
-	body, err := json.Marshal(newPayload(n))
+func (d *Destination) Send(ctx context.Context, n alerts.Notification) (string, error) {
+	body, err := endpoint.Encode(newPayload(n))
 	if err != nil {
-		return &alerts.SendError{Reason: "cannot encode the payload: " + err.Error(), BadMessage: true}
+		return "", err
 	}
-	_, err = d.endpoint.Post(func(client *http.Client, url string) error {
-		request, err := http.NewRequestWithContext(ctx, http.MethodPost, url, bytes.NewReader(body))
+	// Dots divide the parts of what is signed.
+	id, now := strings.ReplaceAll(n.ID, ".", "_"), d.now()
+	header := http.Header{}
+	header.Set(standardwebhooks.HeaderWebhookID, id)
+	header.Set(standardwebhooks.HeaderWebhookTimestamp, strconv.FormatInt(now.Unix(), 10))
+	if d.signer != nil {
+		signature, err := d.signer.Sign(id, now, body)
 		if err != nil {
-			return err
+			return "", fmt.Errorf("sign the payload: %w", err)
 		}
-		request.Header.Set("Content-Type", "application/json")
-		request.Header.Set("User-Agent", "ingestguard")
-		request.Header.Set("Webhook-Id", n.ID)
-		response, err := client.Do(request)
-		if err != nil {
-			return err
-		}
-		return response.Body.Close()
-	})
-	return err
+		header.Set(standardwebhooks.HeaderWebhookSignature, signature)
+	}
+	_, err = d.endpoint.Post(ctx, body, header)
+	return "", err
 }
