@@ -16,10 +16,10 @@ const (
 	// turnaroundPower decides how much of a writer's pause between statements
 	// counts as work: none while it also has real pauses, all once it has none.
 	turnaroundPower = 10
-	// waitWeight is how much a writer that waits for the disk or a commit counts
-	// against the processors. It is under the warning threshold, so that slow
-	// commits alone, which overlap freely, never raise an alert.
-	waitWeight = 0.6
+	// A writer that waits for the disk or a commit counts against the processors
+	// as far as the sessions are engaged, and at least this much. That is under the
+	// warning threshold, so slow commits, which overlap freely, raise no alert alone.
+	leastWaitWeight = 0.6
 	// With the processors unknown, two are assumed, but on that guess they count
 	// only so far, and a slowdown can warn but not page.
 	assumedCPUs        = 2
@@ -86,7 +86,7 @@ func (l writerLoad) sessionRatio() float64 {
 }
 
 func (l writerLoad) processorRatio() float64 {
-	return l.running + waitWeight*(l.occupied-l.running)
+	return l.running + max(leastWaitWeight, l.engaged/max(l.sessions, 1))*(l.occupied-l.running)
 }
 
 func (e *Estimator) measureWriters(s model.Sample) finding {
