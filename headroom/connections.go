@@ -25,7 +25,7 @@ func (e *Estimator) measureConnections(s model.Sample) finding {
 		return unread(s, model.SourceConnections)
 	}
 	level := stock{level: float64(c.Used), ceiling: float64(c.Limit)}
-	level.growth = e.recent.add("connections", c.Scope, level.level).growth()
+	level.growth = e.memory.Recent.add("connections", c.Scope, level.level).growth()
 	f, scope := e.weigh(level), c.Scope
 	if e.ceilings.Connections > 0 {
 		own := level

@@ -41,10 +41,10 @@ func (e *Estimator) measureDeadTuples(s model.Sample) finding {
 
 func (e *Estimator) weighDeadTuples(table model.TableStats, vacuum *model.Vacuum) finding {
 	dead, live := float64(table.DeadTuples), float64(table.LiveTuples)
-	series := e.recent.add("dead", table.Name, dead)
+	series := e.memory.Recent.add("dead", table.Name, dead)
 	// A fall of a tenth is a vacuum's work; page pruning makes smaller ones.
 	piling := table.OverdueDeadTuples > fewDeadTuples && series.change() > -dead/10
-	_, overdueSeconds := e.recent.held("overdue", table.Name, piling)
+	_, overdueSeconds := e.memory.Recent.held("overdue", table.Name, piling)
 	pinned, neglected := 0, piling && table.AutovacuumOff
 	if vacuum != nil {
 		neglected = neglected || overdueSeconds > overdueNaptimes*vacuum.NaptimeSeconds
@@ -81,10 +81,10 @@ func (e *Estimator) pinnedFor(table string, holder *model.VacuumHolder, piling b
 	standing := false
 	if holder != nil {
 		// A snapshot that is replaced gets younger, or stays about as old as one transaction.
-		aging := e.recent.add("holder age", table, float64(holder.Age)).change() >= 0
+		aging := e.memory.Recent.add("holder age", table, float64(holder.Age)).change() >= 0
 		standing = aging && (holder.Seconds == nil || *holder.Seconds >= e.interval)
 	}
-	samples, _ := e.recent.held("pinned", table, piling && standing)
+	samples, _ := e.memory.Recent.held("pinned", table, piling && standing)
 	return samples
 }
 

@@ -22,7 +22,7 @@ func (e *Estimator) measureDisk(s model.Sample) finding {
 	}
 	used := float64(s.Disk.TotalBytes - s.Disk.FreeBytes)
 	f := e.weigh(stock{
-		level: used, ceiling: float64(s.Disk.TotalBytes), growth: e.recent.add("disk", s.Disk.Path, used).growth(),
+		level: used, ceiling: float64(s.Disk.TotalBytes), growth: e.memory.Recent.add("disk", s.Disk.Path, used).growth(),
 		configured: e.ceilings.DiskBytes > 0, near: diskNear, notice: diskNotice,
 	})
 	f.summary = fmt.Sprintf("%s of %s is free%s", human.Bytes(s.Disk.FreeBytes), human.Bytes(s.Disk.TotalBytes), f.outlook())

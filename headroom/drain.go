@@ -36,7 +36,7 @@ func (e *Estimator) weighWALRate(s model.Sample) finding {
 		return needsHistory()
 	}
 	rate := *s.WAL.BytesPerSecond
-	mean := e.recent.add("wal rate", "", rate).mean(rateSamples)
+	mean := e.memory.Recent.add("wal rate", "", rate).mean(rateSamples)
 	e.learnDrain(s, mean)
 
 	f := finding{
@@ -65,11 +65,11 @@ func (e *Estimator) learnDrain(s model.Sample, walRate float64) {
 	var learned *Drain
 	for _, c := range consumers(s) {
 		behind := c.backlog > behindSegments*s.WAL.SegmentBytes
-		falling := e.recent.add("drain backlog", c.name, float64(c.backlog)).growthEvery(1) > 0
-		working, _ := e.recent.held("drain working", c.name, behind && c.rate != nil && *c.rate > 0)
+		falling := e.memory.Recent.add("drain backlog", c.name, float64(c.backlog)).growthEvery(1) > 0
+		working, _ := e.memory.Recent.held("drain working", c.name, behind && c.rate != nil && *c.rate > 0)
 		pace := 0.0
 		if c.rate != nil {
-			pace = e.recent.add("drain rate", c.name, *c.rate).mean(risesInTrend)
+			pace = e.memory.Recent.add("drain rate", c.name, *c.rate).mean(risesInTrend)
 		}
 		if falling && working > risesInTrend && (learned == nil || pace < learned.BytesPerSecond) {
 			learned = &Drain{Name: c.name, BytesPerSecond: pace, SeenAt: s.At}

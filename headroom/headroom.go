@@ -17,14 +17,13 @@ type Estimator struct {
 	interval float64
 	ceilings model.Ceilings
 	memory   Memory
-	recent   recent
 	writers  writerWindow
 }
 
 // New returns an estimator for samples taken every interval. The memory is what
 // an earlier one had learned, or the zero value.
 func New(interval time.Duration, ceilings model.Ceilings, memory Memory) *Estimator {
-	return &Estimator{interval: interval.Seconds(), ceilings: ceilings, memory: memory.clone(), recent: newRecent()}
+	return &Estimator{interval: interval.Seconds(), ceilings: ceilings, memory: memory.clone()}
 }
 
 // Observe takes the next sample and returns the headroom after it.
@@ -32,7 +31,7 @@ func (e *Estimator) Observe(s model.Sample) model.Headroom {
 	if s.Server != nil && s.Server.Lineage != e.memory.Lineage {
 		e.startAfresh(s.Server.Lineage)
 	}
-	e.recent.advance(s.At)
+	e.memory.Recent.advance(s.At, e.interval)
 	e.memory.rememberReplicas(s.Replication)
 
 	// Causes come before their symptoms, since the first of equals is named as binding.
@@ -59,8 +58,7 @@ func (e *Estimator) Observe(s model.Sample) model.Headroom {
 }
 
 func (e *Estimator) startAfresh(lineage string) {
-	e.memory = Memory{Lineage: lineage}.clone()
-	e.recent, e.writers = newRecent(), writerWindow{}
+	e.memory, e.writers = Memory{Lineage: lineage}.clone(), writerWindow{}
 }
 
 // settle holds every limit to the rule that unknown is never good news.

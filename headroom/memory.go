@@ -17,6 +17,7 @@ type Memory struct {
 	// Drain is the slowest consumer of WAL that has been seen working flat out.
 	Drain   *Drain         `json:"drain,omitempty"`
 	Writers WriterBaseline `json:"writers"`
+	Recent  Recent         `json:"recent"`
 }
 
 // KnownReplica is a replica that is expected to stream.
@@ -33,7 +34,7 @@ func (e *Estimator) Memory() Memory { return e.memory.clone() }
 func (m Memory) clone() Memory {
 	ratios := map[model.LimitName]float64{}
 	maps.Copy(ratios, m.Ratios)
-	m.Ratios, m.Replicas = ratios, slices.Clone(m.Replicas)
+	m.Ratios, m.Replicas, m.Recent = ratios, slices.Clone(m.Replicas), m.Recent.clone()
 	return m
 }
 

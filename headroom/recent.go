@@ -2,6 +2,7 @@ package headroom
 
 import (
 	"maps"
+	"math"
 	"slices"
 	"time"
 )
@@ -17,80 +18,87 @@ const widestStride = 9
 
 const pointsKept = risesInTrend*widestStride + 1
 
-// recent keeps the last few values of named series, and drops the series of a
-// slot or replica that has gone.
-type recent struct {
-	now    time.Time
-	sample int
-	series map[seriesKey]*series
+// Recent keeps the last few values of named series, and drops the series of a
+// slot or replica that has gone. It outlives a restart of the agent, which would
+// otherwise make every growing level look steady, and its alert recover.
+type Recent struct {
+	Series map[string]*Series `json:"series"`
+
+	// Both are in seconds, the first since 1970.
+	now, interval float64
 }
 
-type seriesKey struct{ kind, name string }
-
-type series struct {
-	points []point
-	// streak is how many samples in a row a condition has held, and since when.
-	streak   int
-	since    time.Time
-	lastUsed int
+// Series is the recent past of one level, or of one condition.
+type Series struct {
+	// Times and Values are the level's points.
+	Times  []float64 `json:"times,omitempty"`
+	Values []float64 `json:"values,omitempty"`
+	// Streak is how many samples in a row the condition has held, and Since when.
+	Streak int     `json:"streak,omitempty"`
+	Since  float64 `json:"since,omitempty"`
+	Used   float64 `json:"used"`
 }
 
-type point struct {
-	at    time.Time
-	value float64
-}
-
-func newRecent() recent { return recent{series: map[seriesKey]*series{}} }
-
-func (r *recent) advance(now time.Time) {
-	r.now = now
-	r.sample++
-	maps.DeleteFunc(r.series, func(_ seriesKey, s *series) bool { return r.sample-s.lastUsed > pointsKept })
-}
-
-func (r *recent) get(kind, name string) *series {
-	key := seriesKey{kind, name}
-	if r.series[key] == nil {
-		r.series[key] = &series{}
+func (r Recent) clone() Recent {
+	series := make(map[string]*Series, len(r.Series))
+	for key, s := range r.Series {
+		copied := *s
+		copied.Times, copied.Values = slices.Clone(s.Times), slices.Clone(s.Values)
+		series[key] = &copied
 	}
-	r.series[key].lastUsed = r.sample
-	return r.series[key]
+	return Recent{Series: series}
+}
+
+func (r *Recent) advance(now time.Time, interval float64) {
+	r.now, r.interval = float64(now.UnixMilli())/1000, interval
+	maps.DeleteFunc(r.Series, func(_ string, s *Series) bool { return math.Abs(r.now-s.Used) > pointsKept*interval })
+}
+
+func (r *Recent) get(kind, name string) *Series {
+	key := kind + ":" + name
+	if r.Series[key] == nil {
+		r.Series[key] = &Series{}
+	}
+	r.Series[key].Used = r.now
+	return r.Series[key]
 }
 
 // add appends this sample's value to a series.
-func (r *recent) add(kind, name string, value float64) *series {
+func (r *Recent) add(kind, name string, value float64) *Series {
 	s := r.get(kind, name)
-	s.points = append(s.points, point{r.now, value})
-	if len(s.points) > pointsKept {
-		s.points = slices.Delete(s.points, 0, 1)
+	from, to := max(0, len(s.Times)-pointsKept+1), len(s.Times)
+	if to > 0 && r.now-s.Times[to-1] < r.interval/4 {
+		// So soon after the last, as after a restart, a growing level may not have moved.
+		to--
 	}
+	s.Times, s.Values = append(s.Times[from:to], r.now), append(s.Values[from:to], value)
 	return s
 }
 
 // held returns for how many samples in a row, and how many seconds, a condition has been true.
-func (r *recent) held(kind, name string, condition bool) (samples int, seconds float64) {
+func (r *Recent) held(kind, name string, condition bool) (samples int, seconds float64) {
 	s := r.get(kind, name)
 	if !condition {
-		s.streak = 0
+		s.Streak = 0
 		return 0, 0
 	}
-	if s.streak == 0 {
-		s.since = r.now
+	if s.Streak == 0 {
+		s.Since = r.now
 	}
-	s.streak++
-	return s.streak, r.now.Sub(s.since).Seconds()
+	s.Streak++
+	return s.Streak, r.now - s.Since
 }
 
 // change is the difference between the two newest values.
-func (s *series) change() float64 {
-	if len(s.points) < 2 {
+func (s *Series) change() float64 {
+	if len(s.Values) < 2 {
 		return 0
 	}
-	return s.points[len(s.points)-1].value - s.points[len(s.points)-2].value
+	return s.Values[len(s.Values)-1] - s.Values[len(s.Values)-2]
 }
 
 // growth is the series' sustained rise per second, or 0 if it has none.
-func (s *series) growth() float64 {
+func (s *Series) growth() float64 {
 	for stride := 1; stride <= widestStride; stride *= 3 {
 		if rate := s.growthEvery(stride); rate > 0 {
 			return rate
@@ -99,19 +107,19 @@ func (s *series) growth() float64 {
 	return 0
 }
 
-func (s *series) growthEvery(stride int) float64 {
-	newest := len(s.points) - 1
+func (s *Series) growthEvery(stride int) float64 {
+	newest := len(s.Values) - 1
 	if newest < risesInTrend*stride {
 		return 0
 	}
 	var rates [risesInTrend]float64
 	for i := range rates {
-		to, from := s.points[newest-i*stride], s.points[newest-(i+1)*stride]
-		seconds := to.at.Sub(from.at).Seconds()
-		if to.value <= from.value || seconds <= 0 {
+		to, from := newest-i*stride, newest-(i+1)*stride
+		rise, seconds := s.Values[to]-s.Values[from], s.Times[to]-s.Times[from]
+		if rise <= 0 || seconds <= 0 {
 			return 0
 		}
-		rates[i] = (to.value - from.value) / seconds
+		rates[i] = rise / seconds
 	}
 	// The mean is right for growth that comes in whole WAL segments; the cap keeps
 	// one jump from passing for the pace.
@@ -124,11 +132,11 @@ func (s *series) growthEvery(stride int) float64 {
 }
 
 // mean averages the newest values, up to n of them.
-func (s *series) mean(n int) float64 {
-	newest := s.points[max(0, len(s.points)-n):]
+func (s *Series) mean(n int) float64 {
+	newest := s.Values[max(0, len(s.Values)-n):]
 	var sum float64
-	for _, p := range newest {
-		sum += p.value
+	for _, value := range newest {
+		sum += value
 	}
 	return sum / float64(len(newest))
 }

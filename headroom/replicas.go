@@ -43,7 +43,7 @@ func (e *Estimator) measureReplicaLag(s model.Sample) finding {
 			advice:  "Bring it back or, if it is gone for good, run: ingestguard forget --replica " + human.ShellWord(missing[0]),
 		}
 	}
-	if samples, _ := e.recent.held("replica missing", "", lost != nil); lost != nil {
+	if samples, _ := e.memory.Recent.held("replica missing", "", lost != nil); lost != nil {
 		f.measured, f.ratio, f.gap, f.advice = true, max(f.ratio, fault(samples, missingPatience)), lost, ""
 	}
 	return f
@@ -51,7 +51,7 @@ func (e *Estimator) measureReplicaLag(s model.Sample) finding {
 
 func (e *Estimator) weighLag(who string, bytes int64, seconds float64) finding {
 	level := stock{level: seconds, ceiling: e.ceilings.ReplicaLag.Seconds(), configured: e.ceilings.ReplicaLag > 0}
-	level.growth = e.recent.add("lag seconds", who, seconds).growth()
+	level.growth = e.memory.Recent.add("lag seconds", who, seconds).growth()
 	if !level.configured {
 		level.ceiling = assumedLagSamples * e.interval
 	}
@@ -63,7 +63,7 @@ func (e *Estimator) weighLag(who string, bytes int64, seconds float64) finding {
 	ceiling := human.Seconds(level.ceiling)
 
 	if limit := e.ceilings.ReplicaLagBytes; limit > 0 {
-		growth := e.recent.add("lag bytes", who, float64(bytes)).growth()
+		growth := e.memory.Recent.add("lag bytes", who, float64(bytes)).growth()
 		byBytes := e.weigh(stock{level: float64(bytes), ceiling: float64(limit), growth: growth, configured: true})
 		switch {
 		case f.assumed:

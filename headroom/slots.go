@@ -34,7 +34,7 @@ func (e *Estimator) weighSlot(slot model.Slot, s model.Sample) finding {
 		}
 	}
 	retained := float64(slot.RetainedBytes)
-	series := e.recent.add("slot", slot.Name, retained)
+	series := e.memory.Recent.add("slot", slot.Name, retained)
 	level, assumed := e.walBudget(s, retained)
 	if slot.SafeBytes != nil {
 		if capped := retained + float64(*slot.SafeBytes); assumed || capped < level.ceiling {
@@ -48,7 +48,7 @@ func (e *Estimator) weighSlot(slot model.Slot, s model.Sample) finding {
 		level.growth = series.growth()
 	}
 	f := e.weigh(level)
-	unread, _ := e.recent.held("slot unread", slot.Name, !slot.Active && series.change() >= 0)
+	unread, _ := e.memory.Recent.held("slot unread", slot.Name, !slot.Active && series.change() >= 0)
 	f.ratio, f.assumed = max(f.ratio, fault(unread-1, abandonedPatience)), assumed
 
 	state := "active"

@@ -31,16 +31,29 @@ func TestNothingMeasuredGivesNoPercentage(t *testing.T) {
 	}
 }
 
-func TestAFailedSourceKeepsItsLastValueAcrossARestart(t *testing.T) {
-	s := newScript(model.Ceilings{})
-	before := s.play(5, func(_ int, s *model.Sample) { s.Writers = writers(1, 0.8) })
-
+// restart puts a new estimator in place, with only what the old one stored.
+func (s *script) restart(t *testing.T) {
 	stored, err := json.Marshal(s.Memory())
 	var memory headroom.Memory
 	if err != nil || json.Unmarshal(stored, &memory) != nil {
 		t.Fatal("the memory does not survive JSON", err)
 	}
 	s.Estimator = headroom.New(time.Minute, model.Ceilings{}, memory)
+}
+
+func TestARestartDoesNotHideATrend(t *testing.T) {
+	s := newScript(model.Ceilings{})
+	s.play(10, func(i int, s *model.Sample) { s.Connections.Used = 20 * (i + 1) })
+	s.restart(t)
+	s.now = s.now.Add(-55 * time.Second)
+	wantBinding(t, s.play(1, func(_ int, s *model.Sample) { s.Connections.Used = 200 }), model.LimitConnections, model.VerdictCritical)
+}
+
+func TestAFailedSourceKeepsItsLastValueAcrossARestart(t *testing.T) {
+	s := newScript(model.Ceilings{})
+	before := s.play(5, func(_ int, s *model.Sample) { s.Writers = writers(1, 0.8) })
+
+	s.restart(t)
 
 	after := s.play(3, func(_ int, s *model.Sample) {
 		s.Writers, s.Problems = nil, []model.Problem{{Source: model.SourceWriters, Cause: "denied", Fix: "GRANT it"}}

@@ -54,7 +54,7 @@ func (e *Estimator) weighWALFiles(s model.Sample) finding {
 	heldBySlot := s.Slots != nil && slices.ContainsFunc(s.Slots.Slots, func(slot model.Slot) bool {
 		return 2*slot.RetainedBytes > s.WALFiles.Bytes
 	})
-	if growth := e.recent.add("wal files", "", bytes).growth(); s.WALFiles.Bytes > s.WAL.MaxWALBytes && !heldBySlot {
+	if growth := e.memory.Recent.add("wal files", "", bytes).growth(); s.WALFiles.Bytes > s.WAL.MaxWALBytes && !heldBySlot {
 		level.growth = growth
 	}
 	f := e.weigh(level)
@@ -76,13 +76,13 @@ func (e *Estimator) weighArchiver(s model.Sample) finding {
 		return finding{}
 	}
 	backlog := float64(s.Archiver.BacklogBytes)
-	series := e.recent.add("archiver", "", backlog)
+	series := e.memory.Recent.add("archiver", "", backlog)
 	level, assumed := e.walBudget(s, backlog)
 	level.growth = series.growth()
 	f := e.weigh(level)
 	// An archive_command that hangs reports no failure.
 	idle := s.Archiver.BytesPerSecond != nil && *s.Archiver.BytesPerSecond == 0 && s.Archiver.BacklogBytes > s.WAL.SegmentBytes
-	stalled, _ := e.recent.held("archiver stalled", "", backlog > 0 && (s.Archiver.Failing || idle))
+	stalled, _ := e.memory.Recent.held("archiver stalled", "", backlog > 0 && (s.Archiver.Failing || idle))
 	f.ratio, f.assumed = max(f.ratio, fault(stalled, archiverPatience)), assumed
 
 	f.summary = fmt.Sprintf("%s of WAL waits for the archiver, of %s allowed%s", human.Bytes(backlog), human.Bytes(level.ceiling), f.outlook())

@@ -32,7 +32,7 @@ func (e *Estimator) weighAge(kind, database string, age, freezeAge int64) findin
 		level.ceiling, level.configured = float64(min(e.ceilings.TransactionAge, wraparoundAge)), true
 	}
 	// Up to the freeze age every server's age grows, and autovacuum then resets it.
-	if growth := e.recent.add("age", kind, level.level).growth(); age > freezeAge {
+	if growth := e.memory.Recent.add("age", kind, level.level).growth(); age > freezeAge {
 		level.growth = growth
 	}
 	f := e.weigh(level)
