@@ -105,8 +105,12 @@ func standing(n alerts.Notification) string {
 
 func ackCommand(n alerts.Notification) string {
 	command := "ingestguard alerts ack"
-	if wording.Count(n) > maxLines {
-		return command + " ID, with the ids that ingestguard alerts list shows"
+	if first := n.Alerts[0]; wording.Count(n) > maxLines {
+		// Without its severity, this would also take pages that the message does not show.
+		for _, label := range []string{"alertname", "target", "severity"} {
+			command += " " + label + "=" + human.ShellWord(strings.ReplaceAll(first.Label(label), "*", `\*`))
+		}
+		return command
 	}
 	for _, alert := range n.Alerts {
 		command += " " + alert.Fingerprint()[:idLength]

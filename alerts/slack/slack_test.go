@@ -110,7 +110,7 @@ func TestMessagesSayWhatToDo(t *testing.T) {
 		phrases []string
 	}{
 		{one, []string{"Still critical: SiteSilent on plant\n", "ingestguard alerts ack " + alert.Fingerprint()[:10], "docs/runbook.md, section SiteSilent"}},
-		{many, []string{"Warning: SiteSilent on plant (1,200 sites)", "and 1,190 more", "Call s-0", "ingestguard alerts ack "}},
+		{many, []string{"Warning: SiteSilent on plant (1,200 sites)", "and 1,190 more", "Call s-0", "ingestguard alerts ack alertname=SiteSilent target=plant severity=warning"}},
 		{some, []string{"Resolved: SiteSilent", "began together: 4"}},
 	} {
 		for _, phrase := range c.phrases {
