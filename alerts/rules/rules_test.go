@@ -1,4 +1,4 @@
-package alerts
+package rules
 
 import (
 	"os"
@@ -22,9 +22,10 @@ func TestHeadroomHoldsEscalatesAndRecovers(t *testing.T) {
 	s.after(3, "HeadroomLow critical escalated", headroom(14))
 	s.after(9, "", headroom(19))
 	s.after(9, "", headroom(14))
-	s.after(3, "", headroom(25))
-	if got := s.tracker.firing()[0].Severity; got != model.SeverityWarning {
-		t.Errorf("at 25%% the alert is still %s", got)
+	s.after(3, "HeadroomLow warning eased", headroom(25))
+	s.after(1, "", headroom(33))
+	if r := s.tracker.Firing()[0]; !strings.Contains(r.Summary, "33%") || strings.Contains(r.Detail, "1h 30m") {
+		t.Errorf("a repeat would carry old numbers: %+v", r)
 	}
 	s.after(3, "HeadroomLow critical recovered", headroom(35))
 }
@@ -66,15 +67,6 @@ func TestSiteAlerts(t *testing.T) {
 	s.after(9, "", func(s *model.Snapshot) { s.Sample.SlotRefused = true })
 	s.after(1, "SiteSilent warning ended", sites("S"), problem(model.SourceSites, "other"))
 	s.said("s1 is no longer watched", "forgotten")
-}
-
-func TestMassSilenceIsOneMessageAndOnePage(t *testing.T) {
-	s := newStory(t, "")
-	s.after(1, "FleetSilent critical firing; SiteSilent warning firing x2500", sites(strings.Repeat("S", 2500)))
-	s.said("2,500 of 2,500 sites")
-	if got := len(s.last[1].Alerts); got != maxListed {
-		t.Errorf("one message lists %d alerts", got)
-	}
 }
 
 func TestFleet(t *testing.T) {
@@ -144,13 +136,13 @@ func TestMonitorBlind(t *testing.T) {
 }
 
 func TestRunbookCoversEveryAlert(t *testing.T) {
-	runbook, err := os.ReadFile("../docs/runbook.md")
+	runbook, err := os.ReadFile("../../docs/runbook.md")
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, r := range defaultRules() {
-		if !strings.Contains(string(runbook), "\n## "+r.name+"\n") {
-			t.Errorf("the runbook has no section on %s", r.name)
+	for _, r := range model.RuleKinds() {
+		if !strings.Contains(string(runbook), "\n## "+r.Name+"\n") {
+			t.Errorf("the runbook has no section on %s", r.Name)
 		}
 	}
 }

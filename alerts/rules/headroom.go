@@ -1,4 +1,4 @@
-package alerts
+package rules
 
 import (
 	"fmt"
@@ -10,68 +10,74 @@ import (
 	"github.com/ingestguard/ingestguard/internal/model"
 )
 
-// headroomMargin is how many points above a threshold headroom must climb to count as over it.
-const headroomMargin = 5
-
-func headroomRule(warnBelow, pageBelow float64) rule {
-	grade := func(percent float64) level {
-		switch {
-		case percent < pageBelow:
-			return critical
-		case percent < warnBelow:
-			return warning
-		default:
-			return fine
-		}
-	}
-	return rule{name: HeadroomLow, raiseAfter: 3, clearAfter: 3, judge: func(in input, report func(condition)) {
-		report(judgeHeadroom(in, grade))
-	}}
+func headroomRule() *rule {
+	return &rule{name: HeadroomLow, judge: func(in *input, report func(condition)) { report(judgeHeadroom(in)) }}
 }
 
 // judgeHeadroom lets only freshly measured limits raise the alert. One that was
 // low and cannot be measured now keeps it from easing; one that was never low,
 // for want of a grant perhaps, does not.
-func judgeHeadroom(in input, grade func(percent float64) level) condition {
-	var before []model.LimitName
-	if record := in.firing("", ""); record != nil {
-		before = record.Basis
-	}
+func judgeHeadroom(in *input) condition {
 	var (
 		c       condition
+		before  []model.LimitName
 		binding *model.Limit
 		inDoubt bool
+		// unreported is the worst level among the limits for which ExhaustionNear has not paged.
+		unreported level
 	)
+	record := in.firing(about{})
+	if record != nil {
+		before = record.Basis
+	}
 	for i := range in.Headroom.Limits {
 		limit := &in.Headroom.Limits[i]
 		measured := limit.State == model.LimitOK && limit.UsedRatio != nil
-		low := limit.UsedRatio != nil && grade(percentLeft(limit)-headroomMargin) != fine
-		if low || !measured && slices.Contains(before, limit.Name) {
+		var deserved, keep level
+		if limit.UsedRatio != nil {
+			deserved, keep = in.settings.grade(shareLeft(limit))
+		}
+		if keep != fine || !measured && slices.Contains(before, limit.Name) {
 			c.basis = append(c.basis, limit.Name)
 			inDoubt = inDoubt || !measured
 		}
 		if measured && (binding == nil || *limit.UsedRatio > *binding.UsedRatio) {
 			binding = limit
 		}
+		if measured && in.subjects[ExhaustionNear].firing(about{subject: string(limit.Name)}).announced() != critical {
+			unreported = max(unreported, deserved)
+		}
 	}
 	if binding == nil {
 		return condition{unknown: true}
 	}
-	percent := percentLeft(binding)
-	c.level, c.keep = grade(percent), grade(percent-headroomMargin)
+	left := shareLeft(binding)
+	c.level, c.keep = in.settings.grade(left)
+	if unreported < c.level {
+		c.pagedElsewhere(record)
+		if unreported != fine {
+			c.level, c.keep, c.cover = warning, max(warning, record.announced()), fine
+		}
+	}
 	if inDoubt {
 		c.keep, c.unknown = critical, c.level == fine
 	}
 	// Rounded down, so that 29.6% does not read as the 30% that it is under.
-	c.summary = says(fmt.Sprintf("Headroom is %.0f%%, limited by %s.", math.Floor(percent), binding.Name))
+	c.summary = says(fmt.Sprintf("Headroom is %.0f%%, limited by %s.", math.Floor(tidy(100*left)), binding.Name))
 	c.explain = func() (string, string) { return headroomDetail(in.Snapshot, binding), binding.Advice }
 	return c
 }
 
-// percentLeft is rounded far enough that a ratio of 0.85 is 15, not a hair off it.
-func percentLeft(limit *model.Limit) float64 {
-	return max(0, math.Round(1e8*(1-*limit.UsedRatio))/1e6)
+// pagedElsewhere keeps a cause from paging twice: an alert that people know of
+// does not escalate, and any other is covered.
+func (c *condition) pagedElsewhere(record *Record) {
+	c.cover = critical
+	if record.announced() == warning {
+		c.level = min(c.level, warning)
+	}
 }
+
+func shareLeft(limit *model.Limit) float64 { return max(0, tidy(1-*limit.UsedRatio)) }
 
 func headroomDetail(snapshot *model.Snapshot, binding *model.Limit) string {
 	lines := []string{binding.Summary}
