@@ -1,13 +1,14 @@
 package alerts
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
 	"sync"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
+	"github.com/ingestguard/ingestguard/alerts/rules"
 )
 
 const (
@@ -18,6 +19,12 @@ const (
 	maxRetryAfter = 15 * time.Minute
 	// maxRefusals is how often a message may be called bad before it makes way for the next.
 	maxRefusals = 5
+	// brokenSamples is how long a destination may be broken before its backlog is given up.
+	brokenSamples = 60
+	// syncValidFor outlasts a restart of the agent, which would otherwise read as a recovery.
+	syncValidFor = 10 * time.Minute
+	// untilWoken is the wait of a queue that has nothing to do.
+	untilWoken = time.Hour
 )
 
 // Run delivers the outbox, in order for each receiver and to each on its own.
@@ -28,93 +35,156 @@ func (m *Manager) Run(ctx context.Context) error {
 	sending, stopSending := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopSending()
 	var workers sync.WaitGroup
-	for _, q := range m.queues {
-		workers.Go(func() { m.deliver(ctx, sending, q) })
+	started := map[*queue]bool{}
+	for lastReview := time.Now(); ; {
+		m.mu.Lock()
+		interval := m.settings.Interval
+		for _, q := range m.queues {
+			if !started[q] {
+				started[q] = true
+				workers.Go(func() { m.deliver(ctx, sending, q) })
+			}
+		}
+		m.mu.Unlock()
+		select {
+		case <-m.reconfigured:
+		case lastReview = <-time.After(time.Until(lastReview.Add(interval))):
+			m.review(lastReview)
+		case <-ctx.Done():
+			defer time.AfterFunc(shutdownGrace, stopSending).Stop()
+			workers.Wait()
+			m.change(m.touchPostponed)
+			return nil
+		}
 	}
-	<-ctx.Done()
-	defer time.AfterFunc(shutdownGrace, stopSending).Stop()
-	workers.Wait()
-	return nil
+}
+
+// attempt is one try at a receiver's oldest entry or, with no entry, at a sync.
+type attempt struct {
+	entry *Entry
+	send  func(context.Context) (receipt string, err error)
 }
 
 func (m *Manager) deliver(running, sending context.Context, q *queue) {
 	for sending.Err() == nil {
 		stopping := running.Err() != nil
-		if n, ok := m.oldest(q); ok {
-			if !m.sendUntilSettled(running, sending, q, n) {
+		try, wait := m.next(q, stopping, time.Now())
+		if try == nil {
+			if stopping {
 				return
+			}
+			select {
+			case <-q.wake:
+			case <-time.After(wait):
+			case <-running.Done():
 			}
 			continue
 		}
-		if stopping {
+		ctx, cancel := context.WithTimeout(sending, sendTimeout)
+		receipt, err := try.send(ctx)
+		cancel()
+		if err == nil {
+			m.change(func() { m.succeeded(q, try.entry, receipt, time.Now()) })
+			continue
+		}
+		if sending.Err() != nil {
+			return // That was no fault of the receiver's.
+		}
+		m.log.Warn("delivery failed", "receiver", q.name, "error", err)
+		m.change(func() { m.failed(q, try.entry, err, time.Now()) })
+		if running.Err() != nil {
 			return
 		}
-		select {
-		case <-q.wake:
-		case <-running.Done():
-		}
 	}
 }
 
-// sendUntilSettled returns false if it was stopped with the notification still pending.
-func (m *Manager) sendUntilSettled(running, sending context.Context, q *queue, n Notification) bool {
-	pauses := backoff.NewExponentialBackOff()
-	for refusals := 0; ; {
-		attempt, cancel := context.WithTimeout(sending, sendTimeout)
-		err := q.Destination.Send(attempt, n)
-		cancel()
-		failure := &SendError{}
-		if errors.As(err, &failure) && failure.BadMessage {
-			refusals++
-		}
-		if m.settle(q, n, err, refusals >= maxRefusals) {
-			return true
-		}
-		m.log.Warn("notification not delivered yet", "receiver", q.Name, "alert", n.Alerts[0].Name, "error", err)
-		if running.Err() != nil {
-			return false
-		}
-		select {
-		case <-time.After(max(pauses.NextBackOff(), min(failure.RetryAfter, maxRetryAfter))):
-		case <-running.Done():
-			if failure.RetryAfter > 0 {
-				return false
-			}
-		}
-	}
-}
-
-func (m *Manager) oldest(q *queue) (Notification, bool) {
+// next returns what to try now, or else how long to wait.
+func (m *Manager) next(q *queue, stopping bool, now time.Time) (*attempt, time.Duration) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if len(q.pending) == 0 {
-		return Notification{}, false
+	switch syncer := q.syncer(); {
+	case q.receiver == nil:
+	case now.Before(q.NotBefore):
+		return nil, q.NotBefore.Sub(now)
+	case len(q.pending) > 0 && now.Before(q.retryAt) && !stopping:
+		return nil, q.retryAt.Sub(now)
+	case len(q.pending) > 0 && q.pending[0].Position <= m.sendable:
+		destination, n := q.receiver.Destination, q.pending[0].Notification
+		n.updateParts(func(part *Part) { part.Thread = m.threads[part.Group] })
+		return &attempt{q.pending[0], func(ctx context.Context) (string, error) { return destination.Send(ctx, n) }}, 0
+	case len(q.pending) > 0, syncer == nil, stopping:
+	case now.Before(q.syncAt):
+		return nil, q.syncAt.Sub(now)
+	default:
+		firing, links := m.knownTo(q.name), m.settings.Links
+		q.syncAt = now.Add(min(m.settings.Interval, time.Minute))
+		return &attempt{send: func(ctx context.Context) (string, error) { return "", syncer.Sync(ctx, firing, links, syncValidFor) }}, 0
 	}
-	return q.pending[0], true
+	return nil, untilWoken
 }
 
-// settle records an attempt, and reports whether the notification has left the outbox.
-func (m *Manager) settle(q *queue, n Notification, err error, giveUp bool) bool {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if err == nil {
-		q.health.Delivered++
-		q.health.LastError = ""
-	} else {
-		q.health.Failed++
-		q.health.LastError = err.Error()
+func (q *queue) syncer() Syncer {
+	if q.receiver == nil {
+		return nil
 	}
-	i := slices.IndexFunc(q.pending, func(other Notification) bool { return other.ID == n.ID })
+	syncer, _ := q.receiver.Destination.(Syncer)
+	return syncer
+}
+
+// knownTo lists the alerts that a receiver has been told of, at the severity that it
+// knows. One that was silenced since stays in, or it would seem to have recovered.
+func (m *Manager) knownTo(receiver string) []rules.Alert {
+	var known []rules.Alert
+	for a := range m.allFiring() {
+		if told := a.toldTo(receiver); told != nil {
+			known = append(known, a.Alert)
+			known[len(known)-1].Severity = told.Severity
+		}
+	}
+	return known
+}
+
+func (m *Manager) succeeded(q *queue, e *Entry, receipt string, now time.Time) {
+	if q.failing() {
+		m.log.Info("delivery works again", "receiver", q.name, "after", now.Sub(q.FailingSince).Round(time.Second))
+	}
+	m.setState(q, ReceiverState{})
+	q.pauses.Reset()
+	if e == nil {
+		return
+	}
+	q.delivered++
+	m.remove(q, e.ID)
+	if e.Kind == Firing && receipt != "" {
+		m.threads[e.Group] = receipt
+		m.edited.Threads.set(e.Group, &receipt)
+	}
+}
+
+func (m *Manager) failed(q *queue, e *Entry, err error, now time.Time) {
+	failure := &SendError{}
+	errors.As(err, &failure)
+	q.failed++
+	state := ReceiverState{FailingSince: cmp.Or(q.FailingSince, now), LastError: err.Error()}
+	if failure.RetryAfter > 0 {
+		state.NotBefore = now.Add(min(failure.RetryAfter, maxRetryAfter))
+	}
+	m.setState(q, state)
+	if !slices.Contains(q.pending, e) {
+		return // It was a sync, which comes round by itself, or it has been given up meanwhile.
+	}
+	e.Attempts++
+	e.LastError = state.LastError
+	if failure.BadMessage {
+		e.refusals++
+	}
 	switch {
-	case i < 0: // A full outbox has dropped it meanwhile.
-		return true
-	case err != nil && !giveUp:
-		return false
-	case err != nil:
-		q.health.Dropped++
-		m.logDropped(n, err.Error())
+	case e.refusals >= maxRefusals:
+		m.giveUp(q, e, causeRefused, now)
+		q.pauses.Reset()
+	// The newest stays, to find out when the destination has been mended.
+	case failure.Broken && now.Sub(q.FailingSince) >= brokenSamples*m.settings.Interval && len(q.pending) > 1:
+		m.giveUp(q, e, causeBroken, now)
 	}
-	q.pending = slices.Delete(q.pending, i, i+1)
-	m.save(Update{Dequeue: []string{n.ID}})
-	return true
+	q.retryAt = now.Add(q.pauses.NextBackOff())
 }

@@ -143,10 +143,15 @@ const (
 
 // Alert is a firing alert, as status shows it.
 type Alert struct {
+	// ID is what `ingestguard alerts ack` takes.
+	ID       string   `json:"id"`
 	Name     string   `json:"name"`
 	Severity Severity `json:"severity"`
 	// Subject is the site, replica, slot or source that it is about, if any.
 	Subject string    `json:"subject,omitempty"`
 	Summary string    `json:"summary"`
 	Since   time.Time `json:"since"`
+	// Silenced is also true during a maintenance window.
+	Silenced     bool `json:"silenced"`
+	Acknowledged bool `json:"acknowledged"`
 }

@@ -13,9 +13,13 @@ func migrations() []string {
 		CREATE TABLE history (id INTEGER PRIMARY KEY, target TEXT NOT NULL, unix_ms INTEGER NOT NULL, point TEXT NOT NULL) STRICT;
 		CREATE INDEX history_by_time ON history (unix_ms);
 		CREATE TABLE memory (target TEXT, key TEXT, value BLOB NOT NULL, PRIMARY KEY (target, key)) STRICT;
-		CREATE TABLE alerts (target TEXT, name TEXT, table_name TEXT, subject TEXT, record TEXT NOT NULL,
-			PRIMARY KEY (target, name, table_name, subject)) STRICT, WITHOUT ROWID;
-		CREATE TABLE outbox (position INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, notification TEXT NOT NULL) STRICT;`,
+		CREATE TABLE evidence (id INTEGER PRIMARY KEY, target TEXT NOT NULL, unix_ms INTEGER NOT NULL, data BLOB NOT NULL) STRICT;
+		CREATE TABLE alerts (key TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT, WITHOUT ROWID;
+		CREATE TABLE outbox (key TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT;
+		CREATE TABLE threads (key TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT;
+		CREATE TABLE receivers (key TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT;
+		CREATE TABLE silences (key TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT;
+		CREATE TABLE announced (key TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT;`,
 	}
 }
 

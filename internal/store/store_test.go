@@ -174,14 +174,14 @@ func TestUnusableDirectoryFallsBackToMemory(t *testing.T) {
 
 func TestFullFileSavesNoHalfOfAnUpdate(t *testing.T) {
 	s := open(t, Open, t.TempDir())
-	big := alerts.Alert{Summary: strings.Repeat("x", 1<<20)}
-	update := alerts.Update{Put: []alerts.Record{{}}, Enqueue: []alerts.Notification{{ID: "1", Alerts: []alerts.Alert{big}}}}
-	check(t, s.conn.Exec("PRAGMA max_page_count = 20"))
+	big := &alerts.Entry{LastError: strings.Repeat("x", 1<<20)}
+	update := alerts.State{Alerts: alerts.Table[alerts.AlertState]{"a": {}}, Outbox: alerts.Table[alerts.Entry]{"1": big}}
+	check(t, s.conn.Exec("PRAGMA max_page_count = 40"))
 	if s.SaveAlerts(update) == nil {
 		t.Fatal("it fitted")
 	}
-	if records, outbox, err := s.LoadAlerts(); len(records)+len(outbox) > 0 || err != nil {
-		t.Errorf("%d alerts, %d notifications, %v", len(records), len(outbox), err)
+	if state, err := s.LoadAlerts(); len(state.Alerts)+len(state.Outbox) > 0 || err != nil {
+		t.Errorf("%d alerts, %d notifications, %v", len(state.Alerts), len(state.Outbox), err)
 	}
 	check(t, s.conn.Exec("PRAGMA max_page_count = 1000"), s.SaveAlerts(update))
 }
