@@ -12,7 +12,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/ingestguard/ingestguard/alerts"
+	"github.com/ingestguard/ingestguard/alerts/rules"
 	"github.com/ingestguard/ingestguard/drills/trace"
 	"github.com/ingestguard/ingestguard/internal/agenttest"
 	"github.com/ingestguard/ingestguard/internal/model"
@@ -56,7 +56,7 @@ func faults() []fault {
 			atCeiling: func(*testing.T, *pgtest.Server) bool { return time.Since(pausedAt) >= time.Minute },
 		},
 		{
-			name: "replica-stopped", limit: model.LimitReplicaLag, alert: alerts.ReplicaMissing, samples: 15,
+			name: "replica-stopped", limit: model.LimitReplicaLag, alert: rules.ReplicaMissing, samples: 15,
 			prepare: func(t *testing.T, server *pgtest.Server) func() {
 				replica := server.Replica(t, "")
 				return func() { replica.Stop(t) }
@@ -115,9 +115,9 @@ func TestFaults(t *testing.T) {
 			}
 			run := r.finish(t)
 			judgeFault(t, run)
-			alert := cmp.Or(f.alert, alerts.HeadroomLow)
+			alert := cmp.Or(f.alert, rules.HeadroomLow)
 			want(t, !run.Delivered(alert, model.SeverityWarning).IsZero(), "the webhook got %s", alert)
-			if paged := run.Delivered(alerts.HeadroomLow, model.SeverityCritical); f.atCeiling != nil {
+			if paged := run.Delivered(rules.HeadroomLow, model.SeverityCritical); f.atCeiling != nil {
 				want(t, !paged.IsZero() && paged.Before(run.CeilingAt), "the webhook got the page before the ceiling")
 			}
 		})

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ingestguard/ingestguard/alerts"
+	"github.com/ingestguard/ingestguard/alerts/rules"
 	"github.com/ingestguard/ingestguard/drills/trace"
 	"github.com/ingestguard/ingestguard/internal/agenttest"
 	"github.com/ingestguard/ingestguard/internal/model"
@@ -87,7 +87,7 @@ func TestRamp(t *testing.T) {
 // The server's own timers run at their real pace against this one.
 func TestMinuteRamp(t *testing.T) {
 	w := workload{name: "minute-16-insert-2", writers: 16, rows: 2, method: simulate.Insert}
-	judgeRamp(t, []trace.Trace{runRamp(t, agenttest.Build(t), w, trace.Trace{Run: 1, Interval: time.Minute}, 55, 5)})
+	judgeRamp(t, []trace.Trace{runRamp(t, agenttest.Build(t), w, trace.Trace{Run: 1, Interval: time.Minute}, 60, 5)})
 }
 
 // runRamp raises the load by some points each sample, until the writers have
@@ -114,7 +114,7 @@ func runRamp(t *testing.T, program agenttest.Program, w workload, header trace.T
 		}
 	}
 	run := r.finish(t)
-	warned := run.Delivered(alerts.HeadroomLow, model.SeverityWarning)
+	warned := run.Delivered(rules.HeadroomLow, model.SeverityWarning)
 	want(t, !warned.IsZero(), "the webhook got the warning, %.0f s before writers fell behind", run.CeilingAt.Sub(warned).Seconds())
 	return run
 }
@@ -139,7 +139,7 @@ func TestStartInOverload(t *testing.T) {
 			r.record(t, settlingSamples+1, trace.Label{Load: 25, Settling: true})
 			r.record(t, judgedSamples, trace.Label{Load: 25})
 			run := r.finish(t)
-			want(t, !run.Delivered(alerts.HeadroomLow, model.SeverityCritical).IsZero(), "the webhook got a page")
+			want(t, !run.Delivered(rules.HeadroomLow, model.SeverityCritical).IsZero(), "the webhook got a page")
 			judgeOverloadedStart(t, run)
 		})
 	}

@@ -1,7 +1,9 @@
 package rules
 
 import (
+	"math"
 	"slices"
+	"time"
 
 	"github.com/ingestguard/ingestguard/internal/model"
 )
@@ -66,4 +68,24 @@ func ExhaustionDefault(limit model.LimitName) Default {
 		d.Warn.Value = 7 * day
 	}
 	return d
+}
+
+// HeadroomThresholds are the percentages under which HeadroomLow fires for a
+// policy, so that status and check can judge a figure as the alert will.
+func HeadroomThresholds(policy model.AlertPolicy) model.Thresholds {
+	var changes []model.RuleSettings
+	for _, change := range policy.Changes {
+		if change.Rule == HeadroomLow {
+			changes = append(changes, change.RuleSettings)
+		}
+	}
+	percent := func(b Bound) float64 {
+		if b.Never {
+			return 0
+		}
+		return math.Round(1e4*b.Raise) / 100
+	}
+	// The interval bears on the holds alone.
+	settings := DefaultOf(HeadroomLow).At(time.Minute, changes...)
+	return model.Thresholds{WarnBelow: percent(settings.Warn), PageBelow: percent(settings.Page)}
 }

@@ -34,6 +34,8 @@ func TestCheckExitsWithItsVerdict(t *testing.T) {
 	if got := decode[model.Status](t, check(2, "", dsn, "--json")).Targets[0].Headroom; got.Binding != model.LimitWriters {
 		t.Errorf("got %+v", got)
 	}
+	lenient := writeFile(t, "rules: {HeadroomLow: {page: never}}\ntargets: [{name: plant, dsn: '"+dsn+"'}]")
+	run(t, 1, "WARNING", "check", "--for", "2s", "--config", lenient)
 	stop()
 
 	server.Stop(t)

@@ -2,10 +2,12 @@ package main
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
 
+	"github.com/ingestguard/ingestguard/internal/api"
 	"github.com/ingestguard/ingestguard/internal/config"
 )
 
@@ -30,8 +32,29 @@ func (f agentFlags) stateDir() (string, error) {
 	return dir, err
 }
 
+// control makes one request of a running agent, through its socket.
+func control[Reply any](f agentFlags, request func(*api.Client) (Reply, error)) (reply Reply, err error) {
+	stateDir, err := f.stateDir()
+	if err != nil {
+		return reply, err
+	}
+	if reply, err = request(api.Controller(stateDir)); errors.Is(err, api.ErrNoAgent) {
+		err = fmt.Errorf("%w; run this as the agent's user, with its --config or --state-dir", err)
+	}
+	return reply, err
+}
+
 type jsonFlag struct {
 	JSON bool `help:"Print JSON." name:"json"`
+}
+
+// show prints a result as JSON, or for a person.
+func show[T any](f jsonFlag, out io.Writer, result T, forPerson func(io.Writer, T)) error {
+	if f.JSON {
+		return printJSON(out, result)
+	}
+	forPerson(out, result)
+	return nil
 }
 
 func printJSON[T any](out io.Writer, value T) error {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/ingestguard/ingestguard/internal/api"
@@ -18,15 +17,9 @@ type forgetCmd struct {
 }
 
 func (c *forgetCmd) Run(ctx context.Context, term console) error {
-	stateDir, err := c.stateDir()
-	if err != nil {
-		return err
-	}
 	request := model.ForgetRequest{Target: c.Target, Site: c.Site, Replica: c.Replica}
-	forgotten, err := api.Controller(stateDir).Forget(ctx, request)
-	if errors.Is(err, api.ErrNoAgent) {
-		return fmt.Errorf("%w; run this as the agent's user, with its --config or --state-dir", err)
-	} else if err != nil {
+	forgotten, err := control(c.agentFlags, func(agent *api.Client) (model.Forgotten, error) { return agent.Forget(ctx, request) })
+	if err != nil {
 		return err
 	}
 	if c.JSON {

@@ -19,6 +19,7 @@ type commands struct {
 	Check    checkCmd    `cmd:"" help:"Sample for a few seconds. Exits 0 (ok), 1 (warning), 2 (critical) or 3 (could not tell)."`
 	Status   statusCmd   `cmd:"" help:"Show what the running agent sees."`
 	History  historyCmd  `cmd:"" help:"Show headroom and ingest over time."`
+	Alerts   alertsCmd   `cmd:"" help:"List, acknowledge, silence and test alerts."`
 	Forget   forgetCmd   `cmd:"" help:"Stop expecting a site or a replica that is gone for good."`
 	Init     initCmd     `cmd:"" help:"Inspect a database, write a starter config and print the SQL for a role."`
 	Doctor   doctorCmd   `cmd:"" help:"Check the config, grants, indexes and settings, and say how to fix them."`

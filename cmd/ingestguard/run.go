@@ -3,6 +3,9 @@ package main
 import (
 	"context"
 	"log/slog"
+	"os"
+	"os/signal"
+	"syscall"
 	"time"
 
 	"github.com/ingestguard/ingestguard/internal/agent"
@@ -33,9 +36,16 @@ func (c *runCmd) Run(ctx context.Context, term console) error {
 	if c.JSON {
 		handler = slog.NewJSONHandler(term.err, options)
 	}
+	hangups := make(chan os.Signal, 1)
+	signal.Notify(hangups, syscall.SIGHUP)
 	a, err := agent.New(cfg, version(), slog.New(handler))
 	if err != nil {
 		return err
 	}
+	go func() {
+		for range hangups {
+			a.Reload(ctx, func() (*config.Config, error) { return config.Load(flags) })
+		}
+	}()
 	return a.Run(ctx)
 }

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ingestguard/ingestguard/alerts"
+	"github.com/ingestguard/ingestguard/alerts/rules"
 	"github.com/ingestguard/ingestguard/internal/agenttest"
 	"github.com/ingestguard/ingestguard/internal/model"
 	"github.com/ingestguard/ingestguard/internal/pgtest"
@@ -79,26 +79,26 @@ func TestAnIncidentReachesSlackAndTheWebhook(t *testing.T) {
 		}
 
 		stopSite()
-		if notice := told(alerts.SiteSilent, "firing", "Warning"); notice.Labels.Site != site {
+		if notice := told(rules.SiteSilent, "firing", "Warning"); notice.Labels.Site != site {
 			t.Errorf("the alert is about %q", notice.Labels.Site)
 		}
 		run(t, 0, "1 silent", "status", "--listen", agent.Listen)
 		stopSite = send(t, server, site)
-		told(alerts.SiteSilent, "resolved", "Resolved")
+		told(rules.SiteSilent, "resolved", "Resolved")
 
 		stopSite()
 		stopOverload := overload(t, server)
-		told(alerts.HeadroomLow, "firing", "")
+		told(rules.HeadroomLow, "firing", "")
 		stopOverload()
-		told(alerts.HeadroomLow, "resolved", "Resolved")
+		told(rules.HeadroomLow, "resolved", "Resolved")
 
 		server.Stop(t)
-		told(alerts.DatabaseUnreachable, "firing", "Critical")
+		told(rules.DatabaseUnreachable, "firing", "Critical")
 		if s := agent.Snapshot(t); s.Headroom.Complete || siteState(s, site) != model.SiteUnknown || strings.Contains(agent.Get(t, "/metrics"), "site_silence_seconds{") {
 			t.Errorf("old figures are served in an outage: %+v", s)
 		}
 		server.Start(t)
-		told(alerts.DatabaseUnreachable, "resolved", "Resolved")
+		told(rules.DatabaseUnreachable, "resolved", "Resolved")
 
 		agent.Stop(t)
 		run(t, 0, "with the database unreachable", "history", "--state-dir", agent.StateDir)
@@ -111,13 +111,13 @@ func TestADatabaseThatIsDownAtTheStartIsAnAlert(t *testing.T) {
 	server.CreateReadings(t)
 	server.Stop(t)
 	agent := program().Start(t, "--dsn", server.DSN()+"&password=hunter2", "--interval", "200ms", "--webhook-url", webhook.URL+"/hunter2")
-	webhook.Await(t, alerts.DatabaseUnreachable, "firing")
+	webhook.Await(t, rules.DatabaseUnreachable, "firing")
 	shown := agent.Get(t, "/api/v1/status") + agent.Get(t, "/metrics")
 	if !strings.Contains(shown, `"percent":null`) || !strings.Contains(shown, `"sites":[]`) || strings.Contains(shown, "ingestguard_headroom_percent") {
 		t.Errorf("unknown figures are not null:\n%s", shown)
 	}
 	server.Start(t)
-	webhook.Await(t, alerts.DatabaseUnreachable, "resolved")
+	webhook.Await(t, rules.DatabaseUnreachable, "resolved")
 	agent.Stop(t)
 	state, err := os.ReadFile(filepath.Join(agent.StateDir, "state.db"))
 	if err != nil || strings.Contains(shown+agent.Log(t)+string(state), "hunter2") {
@@ -132,13 +132,13 @@ func TestWhatIsGoneIsRememberedUntilItIsForgotten(t *testing.T) {
 	replica := server.Replica(t, "")
 	server.Exec(t, "INSERT INTO readings VALUES ('gone', 1, 1, now() - interval '90 days', 1, now() - interval '90 days')")
 	agent := program().Start(t, "--dsn", server.CreateMonitor(t), "--interval", "200ms", "--webhook-url", webhook.URL)
-	webhook.Await(t, alerts.SiteSilent, "firing")
+	webhook.Await(t, rules.SiteSilent, "firing")
 
 	agent.Stop(t)
 	replica.Stop(t)
 	server.Exec(t, "TRUNCATE readings")
 	agent.Start(t)
-	webhook.Await(t, alerts.ReplicaMissing, "firing")
+	webhook.Await(t, rules.ReplicaMissing, "firing")
 	s := agent.Await(t, "the site", func(s *model.Snapshot) bool { return siteState(s, "gone") == model.SiteSilent })
 
 	response, err := http.Post("http://"+agent.Listen+"/api/v1/forget", "application/json", strings.NewReader(`{"site":"gone"}`))
@@ -148,8 +148,8 @@ func TestWhatIsGoneIsRememberedUntilItIsForgotten(t *testing.T) {
 	run(t, 1, `no site "other"`, "forget", "--state-dir", agent.StateDir, "--site", "other")
 	run(t, 0, "Forgot", "forget", "--state-dir", agent.StateDir, "--site", "gone")
 	run(t, 0, "Forgot", "forget", "--state-dir", agent.StateDir, "--replica", s.MissingReplicas[0])
-	webhook.Await(t, alerts.SiteSilent, "resolved")
-	webhook.Await(t, alerts.ReplicaMissing, "resolved")
+	webhook.Await(t, rules.SiteSilent, "resolved")
+	webhook.Await(t, rules.ReplicaMissing, "resolved")
 
 	agent.Kill()
 	agent.Start(t)
@@ -237,6 +237,6 @@ func TestLosingSightOfSitesDoesNotEndTheirAlerts(t *testing.T) {
 	}
 	agent.Start(t)
 	agent.Await(t, "the config to end them", func(s *model.Snapshot) bool {
-		return len(s.Sites) == 0 && !slices.ContainsFunc(s.Alerts, func(a model.Alert) bool { return a.Name == alerts.SiteSilent })
+		return len(s.Sites) == 0 && !slices.ContainsFunc(s.Alerts, func(a model.Alert) bool { return a.Name == rules.SiteSilent })
 	})
 }

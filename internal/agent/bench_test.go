@@ -2,6 +2,8 @@ package agent_test
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -86,4 +88,35 @@ func process(b *testing.B, pid int) procfs.Proc {
 		b.Fatal(err)
 	}
 	return p
+}
+
+// BenchmarkAlertDelay times the shipped binary from a change in the database to
+// the webhook that tells of it, at an interval of a second and with no hold.
+func BenchmarkAlertDelay(b *testing.B) {
+	fleet, webhook := fleettest.Start(b, fleettest.Size{Chunks: 10, Sites: 10_000}), agenttest.NewReceiver(b)
+	fleet.Server.Exec(b, "CREATE TABLE level AS SELECT 0 AS value")
+	config := filepath.Join(b.TempDir(), "config.yaml")
+	if err := os.WriteFile(config, fmt.Appendf(nil, `
+targets:
+  - name: plant
+    dsn: %s
+    tables: [{name: readings, silent_after: 1h}]
+    sql_rules: [{name: High, sql: TABLE level, warn_above: 0.5, for: 0s, clear_after: 0s}]
+`, fleet.Server.CreateMonitor(b)), 0o600); err != nil {
+		b.Fatal(err)
+	}
+	agenttest.Build(b).Start(b, "--config", config, "--interval", "1s", "--webhook-url", webhook.URL)
+	var worst time.Duration
+	for changes := 1; b.Loop(); changes++ {
+		// Each change comes just after a sample, which is the worst moment.
+		changed := time.Now()
+		fleet.Server.Exec(b, "UPDATE level SET value = 1 - value")
+		var notices []agenttest.Notice
+		pgtest.Eventually(b, "the webhook", func() bool {
+			notices = slices.DeleteFunc(webhook.Notices(b), func(n agenttest.Notice) bool { return n.Labels.Alertname != "High" })
+			return len(notices) == changes
+		})
+		worst = max(worst, notices[changes-1].At.Sub(changed))
+	}
+	b.ReportMetric(worst.Seconds(), "worst-s")
 }

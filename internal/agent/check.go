@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/ingestguard/ingestguard/alerts"
+	"github.com/ingestguard/ingestguard/alerts/rules"
 	"github.com/ingestguard/ingestguard/internal/config"
 	"github.com/ingestguard/ingestguard/internal/model"
 )
@@ -20,18 +21,19 @@ const checkSamples = 3
 // returns what it saw.
 func Check(ctx context.Context, cfg *config.Config, length time.Duration) (model.Status, error) {
 	status := model.Status{Targets: make([]*model.Snapshot, len(cfg.Targets))}
-	judge, err := alerts.NewManager(alerts.Options{Logger: slog.New(slog.DiscardHandler)})
+	judge, err := alerts.NewManager(alerts.Settings{Interval: cfg.Interval, Targets: policies(cfg)}, nil, slog.New(slog.DiscardHandler))
 	if err != nil {
 		return status, err
 	}
 	var group errgroup.Group
 	for i, target := range cfg.Targets {
 		group.Go(func() error {
-			// Thresholds follow the configured interval, so that a check and the agent agree.
-			w, err := newWatch(target, cfg.Interval, memory{})
+			link, err := newLink(target)
 			if err != nil {
 				return err
 			}
+			// Thresholds follow the configured interval, so that a check and the agent agree.
+			w := newWatch(target, link, cfg.Interval, memory{})
 			defer w.close()
 			status.Targets[i] = w.check(ctx, length, judge)
 			return ctx.Err()
@@ -55,7 +57,7 @@ func (w *watch) check(ctx context.Context, length time.Duration, judge *alerts.M
 	// The server's counters move once a second, so one short sample's rate is rough.
 	snapshot.RowsPerSecond, snapshot.WALBytesPerSecond = meanOfKnown(rows), meanOfKnown(wal)
 	// What cannot be read makes a check's verdict unknown, not a warning.
-	snapshot.Alerts = slices.DeleteFunc(snapshot.Alerts, func(a model.Alert) bool { return a.Name == alerts.MonitorBlind })
+	snapshot.Alerts = slices.DeleteFunc(snapshot.Alerts, func(a model.Alert) bool { return a.Name == rules.MonitorBlind })
 	return snapshot
 }
 

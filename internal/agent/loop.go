@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/ingestguard/ingestguard/alerts"
+	"github.com/ingestguard/ingestguard/internal/config"
 	"github.com/ingestguard/ingestguard/internal/model"
 	"github.com/ingestguard/ingestguard/internal/store"
 )
@@ -27,6 +28,10 @@ type loop struct {
 	alerts *alerts.Manager
 	state  *store.Store
 	logger *slog.Logger
+	// evaluated is told of each finished evaluation.
+	evaluated func()
+	// stop ends the loop, and returns once it has saved what it learned.
+	stop func()
 
 	// mu keeps forgetting from running during a pass.
 	mu           sync.Mutex
@@ -35,12 +40,38 @@ type loop struct {
 	stateFailing bool
 
 	snapshot atomic.Pointer[model.Snapshot]
-	// published is closed once there is a snapshot.
+	// published is closed, by publish, once there is a snapshot or the loop has ended.
 	published chan struct{}
+	publish   func()
+}
+
+func (a *Agent) newLoop(s *setup, target config.Target) *loop {
+	l := &loop{alerts: a.alerts, state: a.state, logger: a.logger.With("target", target.Name), published: make(chan struct{})}
+	memory, err := loadMemory(a.state, target.Name)
+	if err != nil {
+		l.logger.Error("starting without some of what was learned before", "error", err)
+	}
+	l.watch = newWatch(target, s.links[target.Name], s.Interval, memory)
+	l.publish = sync.OnceFunc(func() { close(l.published) })
+	l.evaluated = func() {
+		select {
+		case a.evaluated <- struct{}{}:
+		default:
+		}
+	}
+	return l
+}
+
+func (l *loop) start(ctx context.Context) {
+	ctx, cancel := context.WithCancel(ctx)
+	var running sync.WaitGroup
+	running.Go(func() { l.run(ctx) })
+	l.stop = func() { cancel(); running.Wait() }
 }
 
 func (l *loop) run(ctx context.Context) {
 	defer l.watch.close()
+	defer l.publish()
 	next := time.Now()
 	if l.watch.prime(ctx).Up {
 		next = time.Now().Add(min(l.watch.interval, firstInterval))
@@ -74,12 +105,11 @@ func (l *loop) pass(ctx context.Context, now time.Time) bool {
 	}
 	snapshot.Alerts = append(snapshot.Alerts, l.alerts.Evaluate(snapshot)...)
 	previous := l.snapshot.Swap(snapshot)
-	if previous == nil {
-		close(l.published)
-	}
+	l.publish()
+	l.evaluated()
 	logChanges(l.logger, previous, snapshot)
 
-	err := errors.Join(l.state.AddSample(snapshot), l.saveHeadroom())
+	err := errors.Join(l.state.AddSample(snapshot), l.state.AddEvidence(snapshot), l.saveHeadroom())
 	if l.samples%saveSitesEvery == 0 || len(snapshot.Sites) != len(previous.Sites) {
 		err = errors.Join(err, l.saveSites())
 	}

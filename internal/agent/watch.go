@@ -6,11 +6,14 @@ import (
 	"math/rand/v2"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
+	"github.com/ingestguard/ingestguard/alerts/rules"
 	"github.com/ingestguard/ingestguard/collector"
 	"github.com/ingestguard/ingestguard/collector/activity"
 	"github.com/ingestguard/ingestguard/collector/schema"
+	"github.com/ingestguard/ingestguard/collector/sqlrules"
 	"github.com/ingestguard/ingestguard/headroom"
 	"github.com/ingestguard/ingestguard/internal/config"
 	"github.com/ingestguard/ingestguard/internal/model"
@@ -19,6 +22,9 @@ import (
 
 // looksPerSample is enough to tell a writer's busy share to about five points over three samples.
 const looksPerSample = 30
+
+// sqlRulesPatience is how long a sample waits for fresh answers to the user's rules.
+const sqlRulesPatience = time.Second
 
 // watch samples one target over its two connections.
 type watch struct {
@@ -31,18 +37,27 @@ type watch struct {
 
 	estimator *headroom.Estimator
 	fleet     *fleet
+	sqlRules  *sqlrules.Runner
+	// thresholds can change with a reload that leaves the watch running.
+	thresholds atomic.Pointer[model.Thresholds]
 }
 
-func newWatch(target config.Target, interval time.Duration, memory memory) (*watch, error) {
-	stats, err := pg.New(string(target.DSN))
-	if err != nil {
-		return nil, fmt.Errorf("target %s: %w", target.Name, err)
+// link is a target's two connections, not yet opened.
+type link struct{ stats, scans *pg.Conn }
+
+func newLink(target config.Target) (l link, err error) {
+	if l.stats, err = pg.New(string(target.DSN)); err == nil {
+		l.scans, err = pg.New(string(target.DSN))
 	}
-	scans, err := pg.New(string(target.DSN))
 	if err != nil {
-		return nil, fmt.Errorf("target %s: %w", target.Name, err)
+		return l, fmt.Errorf("target %s: %w", target.Name, err)
 	}
-	return &watch{
+	return l, nil
+}
+
+func newWatch(target config.Target, link link, interval time.Duration, memory memory) *watch {
+	stats, scans := link.stats, link.scans
+	w := &watch{
 		target: target, interval: interval, stats: stats,
 		collector: collector.New(stats, collector.Options{
 			DiskPath: target.DiskPath, DiskBytes: target.Ceilings.DiskBytes,
@@ -51,10 +66,18 @@ func newWatch(target config.Target, interval time.Duration, memory memory) (*wat
 		activity:  activity.New(stats, target.Sessions, interval),
 		estimator: headroom.New(interval, target.Ceilings, memory.Headroom),
 		fleet:     newFleet(scans, interval, target.Tables, memory.Sites),
-	}, nil
+		sqlRules:  sqlrules.NewRunner(scans, target.Alerts.SQLRules, interval),
+	}
+	w.judgeBy(target.Alerts)
+	return w
+}
+
+func (w *watch) judgeBy(policy model.AlertPolicy) {
+	w.thresholds.Store(new(rules.HeadroomThresholds(policy)))
 }
 
 func (w *watch) close() {
+	w.sqlRules.Yield()
 	w.stats.Close()
 	w.fleet.conn.Close()
 }
@@ -85,20 +108,30 @@ func (w *watch) pass(ctx context.Context, now time.Time) *model.Snapshot {
 		problems []model.Problem
 	)
 	sample := w.sample(ctx, now, func() {
-		scan.Go(func() { sites, problems = w.fleet.scan(ctx, now, w.layouts) })
+		scan.Go(func() {
+			w.sqlRules.Yield()
+			sites, problems = w.fleet.scan(ctx, now, w.layouts)
+			select {
+			case <-w.sqlRules.Start(ctx, now):
+			case <-time.After(min(sqlRulesPatience, w.interval/2)):
+			}
+		})
 	})
 	scan.Wait()
 	if !sample.Up || sample.SlotRefused {
-		sites, problems = w.fleet.outage(now), nil
+		return w.interpret(sample, w.fleet.outage(now), nil)
 	}
-	return w.interpret(sample, sites, problems)
+	results, failed := w.sqlRules.Results(now)
+	snapshot := w.interpret(sample, sites, append(problems, failed...))
+	snapshot.SQLResults = results
+	return snapshot
 }
 
 func (w *watch) interpret(sample model.Sample, sites []model.Site, problems []model.Problem) *model.Snapshot {
 	snapshot := &model.Snapshot{
 		Name: w.target.Name, Up: sample.Up, SampledAt: sample.At.UTC().Truncate(time.Millisecond), IntervalSeconds: w.interval.Seconds(),
 		RowsPerSecond: sample.RowsPerSecond(), DeadTuples: sample.DeadTuples(),
-		Headroom: w.estimator.Observe(sample), MissingReplicas: w.estimator.MissingReplicas(),
+		Headroom: w.estimator.Observe(sample), Thresholds: *w.thresholds.Load(), MissingReplicas: w.estimator.MissingReplicas(),
 		Sites: sites, Problems: append(slices.Clone(sample.Problems), problems...), Alerts: []model.Alert{}, Sample: sample,
 	}
 	if snapshot.Problems == nil {

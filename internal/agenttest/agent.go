@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -128,6 +129,16 @@ func (a *Agent) Stop(t testing.TB) {
 	if a.cmd = nil; err != nil {
 		t.Fatalf("the agent did not stop cleanly: %v", err)
 	}
+}
+
+// Reload sends SIGHUP, and waits until the log has one more line with the outcome.
+func (a *Agent) Reload(t testing.TB, outcome string) {
+	t.Helper()
+	before := strings.Count(a.Log(t), outcome)
+	if err := a.cmd.Process.Signal(syscall.SIGHUP); err != nil {
+		t.Fatal(err)
+	}
+	pgtest.Eventually(t, outcome, func() bool { return strings.Count(a.Log(t), outcome) > before })
 }
 
 // Kill is kill -9.

@@ -32,7 +32,7 @@ type post struct {
 type Notice struct {
 	At     time.Time `json:"-"`
 	Status string
-	Labels struct{ Alertname, Severity, Target, Site string }
+	Labels struct{ Alertname, Severity, Target, Site, Zone string }
 }
 
 // NewReceiver starts a receiver that lasts as long as the test.

@@ -15,12 +15,14 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/ingestguard/ingestguard/alerts"
 	"github.com/ingestguard/ingestguard/internal/model"
 )
 
 const (
 	statusPath = "/api/v1/status"
 	forgetPath = "/api/v1/forget"
+	alertsPath = "/api/v1/alerts/"
 
 	maxRequestBytes = 64 << 10
 )
@@ -42,8 +44,9 @@ func ReadHandler(agent Agent, metrics http.Handler) http.Handler {
 }
 
 // ControlHandler serves status and the requests that change the agent.
-func ControlHandler(agent Agent) http.Handler {
+func ControlHandler(agent Agent, manager *alerts.Manager) http.Handler {
 	mux := statusMux(agent)
+	routeAlerts(mux, manager)
 	mux.HandleFunc("POST "+forgetPath, handle(agent.Forget))
 	return mux
 }

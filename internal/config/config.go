@@ -18,6 +18,8 @@ type Config struct {
 	History   time.Duration
 	Targets   []Target
 	Receivers []Receiver
+	// Rules are the changes for every target, and for the rules about the agent itself.
+	Rules []model.RuleChange
 	// RepeatWarning and RepeatCritical are how often an alert that nobody has
 	// acknowledged is sent again. Zero is the default, and Never is never.
 	RepeatWarning, RepeatCritical time.Duration

@@ -14,7 +14,6 @@ import (
 
 func readConfig(v value, config *Config) {
 	targets, receivers, windows := names{}, names{}, names{}
-	var everywhere []model.RuleChange
 	v.mapping(keys{
 		"interval":  into(&config.Interval, parseInterval),
 		"listen":    into(&config.Listen, parseListen),
@@ -27,8 +26,8 @@ func readConfig(v value, config *Config) {
 			}
 		},
 		"receivers":  each(&config.Receivers, func(v value) Receiver { return readReceiver(v, receivers) }),
-		"rules":      func(v value) { everywhere = slices.Insert(everywhere, 0, readRules(v, nil)...) },
-		"site_rules": func(v value) { everywhere = append(everywhere, readSiteRules(v)...) },
+		"rules":      func(v value) { config.Rules = slices.Insert(config.Rules, 0, readRules(v, nil)...) },
+		"site_rules": func(v value) { config.Rules = append(config.Rules, readSiteRules(v)...) },
 		"repeat": func(v value) {
 			v.mapping(keys{"warning": into(&config.RepeatWarning, parseRepeat), "critical": into(&config.RepeatCritical, parseRepeat)})
 		},
@@ -42,7 +41,7 @@ func readConfig(v value, config *Config) {
 	}, "targets")
 	for i := range config.Targets {
 		policy := &config.Targets[i].Alerts
-		policy.Changes = slices.Concat(everywhere, policy.Changes)
+		policy.Changes = slices.Concat(config.Rules, policy.Changes)
 	}
 }
 

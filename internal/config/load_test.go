@@ -116,7 +116,7 @@ func TestEveryKeyHoweverTheFileIsSaved(t *testing.T) {
 		write(t, dir, "dsn.txt", save("dbname=other\n"))
 		write(t, dir, "slack.txt", save(" https://example.com/slack\n"))
 		got := load(t, config.Flags{File: write(t, dir, "c.yaml", save("---\n"+everyKey+"---\n"))})
-		if diff := cmp.Diff(want, got, cmp.Transformer("cron", schedule.Schedule.String)); diff != "" {
+		if diff := cmp.Diff(want, got, byCronText()); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", name, diff)
 		}
 	}
@@ -188,7 +188,7 @@ func TestFlags(t *testing.T) {
 		Interval: time.Minute, Listen: "127.0.0.1:9847", StateDir: "/state/ingestguard", History: 720 * time.Hour,
 		Targets: []config.Target{{Name: "from_env"}},
 	}
-	if diff := cmp.Diff(want, load(t, config.Flags{})); diff != "" {
+	if diff := cmp.Diff(want, load(t, config.Flags{}), byCronText()); diff != "" {
 		t.Error(diff)
 	}
 	if got := load(t, config.Flags{DSN: "postgres://u@h/plant"}).Targets[0]; got.Name != "plant" || got.DSN != "postgres://u@h/plant" {
@@ -210,7 +210,7 @@ func TestFlags(t *testing.T) {
 	got := load(t, config.Flags{
 		File: file, Interval: time.Second, Listen: "b:2", StateDir: "/b", WebhookURL: "http://b", SlackWebhookFile: write(t, dir, "s", "https://s\n"),
 	})
-	if diff := cmp.Diff(want, got, cmp.Transformer("cron", schedule.Schedule.String)); diff != "" {
+	if diff := cmp.Diff(want, got, byCronText()); diff != "" {
 		t.Error(diff)
 	}
 
@@ -258,3 +258,5 @@ func TestParseDuration(t *testing.T) {
 		}
 	}
 }
+
+func byCronText() cmp.Option { return cmp.Transformer("cron", schedule.Schedule.String) }

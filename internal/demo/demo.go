@@ -7,7 +7,7 @@ import (
 	"io"
 	"time"
 
-	"github.com/ingestguard/ingestguard/alerts"
+	"github.com/ingestguard/ingestguard/alerts/rules"
 	"github.com/ingestguard/ingestguard/internal/human"
 	"github.com/ingestguard/ingestguard/internal/simulate"
 )
@@ -66,7 +66,7 @@ func (s *stage) tell(ctx context.Context, version string) error {
 	if err := s.fleet.Inject(simulate.Event{Kind: simulate.Outage, Site: lostSite, RowsPerSecond: replayLoad * capacity}); err != nil {
 		return err
 	}
-	if err := s.watch(ctx, alerts.SiteSilent, func() bool { return s.firing[alerts.SiteSilent] }, func() {}); err != nil {
+	if err := s.watch(ctx, rules.SiteSilent, func() bool { return s.firing[rules.SiteSilent] }, func() {}); err != nil {
 		return err
 	}
 
@@ -77,7 +77,7 @@ func (s *stage) tell(ctx context.Context, version string) error {
 		s.fleet.SetRate(load * capacity)
 	}
 	climb()
-	if err := s.watch(ctx, alerts.HeadroomLow, func() bool { return s.firing[alerts.HeadroomLow] }, climb); err != nil {
+	if err := s.watch(ctx, rules.HeadroomLow, func() bool { return s.firing[rules.HeadroomLow] }, climb); err != nil {
 		return err
 	}
 	if err := s.showStatus(ctx); err != nil {
@@ -90,7 +90,7 @@ func (s *stage) tell(ctx context.Context, version string) error {
 	if err := s.fleet.Inject(simulate.Event{Kind: simulate.Reconnect, Site: lostSite}); err != nil {
 		return err
 	}
-	recovered := func() bool { return !s.firing[alerts.HeadroomLow] && !s.firing[alerts.SiteSilent] && s.replayed() }
+	recovered := func() bool { return !s.firing[rules.HeadroomLow] && !s.firing[rules.SiteSilent] && s.replayed() }
 	if err := s.watch(ctx, "the alerts to resolve", recovered, func() {}); err != nil {
 		return err
 	}

@@ -45,6 +45,18 @@ func (w writer) headroom(h model.Headroom) {
 	}
 }
 
+func (w writer) sqlRules(results []model.SQLResult) {
+	for _, result := range results {
+		for _, row := range result.Rows {
+			names, values := []string{"rule"}, []string{result.Name}
+			for _, label := range row.Labels {
+				names, values = append(names, label.Name), append(values, label.Value)
+			}
+			w.gauge("sql_rule_value", "The value in one row of a SQL rule's answer.", names...).setKnown(row.Value, values...)
+		}
+	}
+}
+
 func (w writer) sites(sites []model.Site) {
 	silence := w.gauge("site_silence_seconds", "Time since a site's last row arrived.", "site", "table")
 	lag := w.gauge("site_replay_lag_seconds", "How old a site's rows were when they arrived.", "site", "table")

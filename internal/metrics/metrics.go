@@ -5,6 +5,7 @@ package metrics
 import (
 	"log/slog"
 	"net/http"
+	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -18,7 +19,7 @@ import (
 const maxScrapesAtOnce = 8
 
 // Handler serves the metrics of whatever snapshots and health return at each scrape.
-func Handler(snapshots func() []*model.Snapshot, health func() alerts.Health, version string, logger *slog.Logger) http.Handler {
+func Handler(snapshots func() []*model.Snapshot, health func() alerts.Health, version string, logger *slog.Logger, more ...prometheus.Collector) http.Handler {
 	build := prometheus.NewGauge(prometheus.GaugeOpts{
 		Name: "ingestguard_build_info", Help: "Always 1; the label gives the agent's version.",
 		ConstLabels: prometheus.Labels{"version": version},
@@ -27,10 +28,22 @@ func Handler(snapshots func() []*model.Snapshot, health func() alerts.Health, ve
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(build, collector(snapshots), delivery(health),
 		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	registry.MustRegister(more...)
 	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{
 		ErrorHandling:       promhttp.ContinueOnError,
 		ErrorLog:            slog.NewLogLogger(logger.Handler(), slog.LevelError),
 		MaxRequestsInFlight: maxScrapesAtOnce,
+	})
+}
+
+// Reloaded exports whether the last reload of the config was accepted.
+func Reloaded(refused *atomic.Bool) prometheus.Collector {
+	options := prometheus.GaugeOpts{Name: "ingestguard_config_reload_successful", Help: "0 if the last reload of the config was refused."}
+	return prometheus.NewGaugeFunc(options, func() float64 {
+		if refused.Load() {
+			return 0
+		}
+		return 1
 	})
 }
 
@@ -45,6 +58,7 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 		w.agent(snapshot)
 		w.headroom(snapshot.Headroom)
 		w.sites(snapshot.Sites)
+		w.sqlRules(snapshot.SQLResults)
 		w.wal(snapshot.Sample)
 		w.replication(snapshot)
 		w.tables(snapshot.Sample)

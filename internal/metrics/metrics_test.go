@@ -7,6 +7,7 @@ import (
 	"os"
 	"regexp"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -20,7 +21,7 @@ import (
 func scrape(t *testing.T, snapshots ...*model.Snapshot) string {
 	t.Helper()
 	reply := httptest.NewRecorder()
-	handler := Handler(func() []*model.Snapshot { return snapshots }, failingReceiver, "test", slog.New(slog.DiscardHandler))
+	handler := Handler(func() []*model.Snapshot { return snapshots }, failingReceiver, "test", slog.New(slog.DiscardHandler), Reloaded(new(atomic.Bool)))
 	handler.ServeHTTP(reply, httptest.NewRequest(http.MethodGet, "/metrics", nil))
 	return reply.Body.String()
 }
@@ -34,6 +35,10 @@ func everything() *model.Snapshot {
 		Sites: []model.Site{
 			{ID: human.Name("\xfe"), State: model.SiteLive, SilenceSeconds: one, ReplayLagSeconds: one},
 			{ID: human.Name("\xff"), State: model.SiteLive, SilenceSeconds: one},
+		},
+		SQLResults: []model.SQLResult{
+			{Name: "Total", Rows: []model.SQLRow{{Value: one}}},
+			{Name: "ByZone", Rows: []model.SQLRow{{Labels: []model.Label{{Name: "zone", Value: "north"}}, Value: one}}},
 		},
 		Problems: []model.Problem{{Source: model.SourceSites}, {Source: model.SourceSites}},
 		Alerts:   []model.Alert{{Name: "SiteSilent"}, {Name: "SiteSilent"}},
@@ -89,7 +94,7 @@ func TestTheManualListsExactlyTheMetrics(t *testing.T) {
 }
 
 func failingReceiver() alerts.Health {
-	return alerts.Health{Receivers: []alerts.ReceiverHealth{{Name: "ops", Pending: 2, Delivered: 3, Dropped: 4, Failed: 5, LastError: "refused"}}}
+	return alerts.Health{Receivers: []alerts.ReceiverHealth{{Name: "ops", Pending: 2, GivenUp: 6, Delivered: 3, Dropped: 4, Failed: 5, LastError: "refused"}}}
 }
 
 func TestAFailingReceiverShows(t *testing.T) {
@@ -97,6 +102,7 @@ func TestAFailingReceiverShows(t *testing.T) {
 	for _, series := range []string{
 		`receiver_failing{receiver="ops"} 1`, `notifications_pending{receiver="ops"} 2`, `notifications_delivered_total{receiver="ops"} 3`,
 		`notifications_dropped_total{receiver="ops"} 4`, `delivery_failures_total{receiver="ops"} 5`, `alerts_unsaved 0`,
+		`notifications_given_up{receiver="ops"} 6`, `delivery_stuck 0`,
 	} {
 		if !strings.Contains(text, "ingestguard_"+series) {
 			t.Errorf("no %s in:\n%s", series, text)

@@ -13,12 +13,13 @@ type Snapshot struct {
 	Name string `json:"name"`
 	Up   bool   `json:"up"`
 	// SampledAt is when the newest sample was taken or, if the target is down, tried.
-	SampledAt         time.Time `json:"sampled_at"`
-	IntervalSeconds   float64   `json:"interval_seconds"`
-	RowsPerSecond     *float64  `json:"rows_per_second"`
-	WALBytesPerSecond *float64  `json:"wal_bytes_per_second"`
-	DeadTuples        *int64    `json:"dead_tuples"`
-	Headroom          Headroom  `json:"headroom"`
+	SampledAt         time.Time  `json:"sampled_at"`
+	IntervalSeconds   float64    `json:"interval_seconds"`
+	RowsPerSecond     *float64   `json:"rows_per_second"`
+	WALBytesPerSecond *float64   `json:"wal_bytes_per_second"`
+	DeadTuples        *int64     `json:"dead_tuples"`
+	Headroom          Headroom   `json:"headroom"`
+	Thresholds        Thresholds `json:"thresholds"`
 	// MissingReplicas are replicas that have streamed before, and do not now.
 	MissingReplicas []string `json:"missing_replicas"`
 	Sites           []Site   `json:"sites"`

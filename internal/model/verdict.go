@@ -28,10 +28,21 @@ func (v Verdict) Worse(other Verdict) Verdict {
 
 // HeadroomVerdict judges a percentage by the default thresholds.
 func HeadroomVerdict(percent float64) Verdict {
+	return Thresholds{WarnBelow: WarnBelowPercent, PageBelow: PageBelowPercent}.Judge(percent)
+}
+
+// Thresholds are the percentages of headroom under which a target warns and pages. At 0 it never does.
+type Thresholds struct {
+	WarnBelow float64 `json:"warn_below_percent"`
+	PageBelow float64 `json:"page_below_percent"`
+}
+
+// Judge gives the verdict on a percentage.
+func (t Thresholds) Judge(percent float64) Verdict {
 	switch {
-	case percent < PageBelowPercent:
+	case percent < t.PageBelow:
 		return VerdictCritical
-	case percent < WarnBelowPercent:
+	case percent < t.WarnBelow:
 		return VerdictWarning
 	default:
 		return VerdictOK
@@ -52,7 +63,7 @@ func (s *Snapshot) Verdict() Verdict {
 		verdict = VerdictUnknown
 	}
 	if s.Headroom.Percent != nil {
-		verdict = verdict.Worse(HeadroomVerdict(*s.Headroom.Percent))
+		verdict = verdict.Worse(s.Thresholds.Judge(*s.Headroom.Percent))
 	}
 	for _, alert := range s.Alerts {
 		verdict = verdict.Worse(Verdict(alert.Severity))

@@ -17,23 +17,19 @@ func sites(out io.Writer, all []model.Site, showAll bool) {
 	if len(all) == 0 {
 		return
 	}
-	states := model.SiteStates()
 	counts := map[model.SiteState]int{}
 	for _, site := range all {
 		counts[site.State]++
 	}
 	var totals []string
-	for _, state := range states {
+	for _, state := range model.SiteStates() {
 		if counts[state] > 0 {
 			totals = append(totals, paint(siteVerdict(state), human.Count(counts[state])+" "+stateWords(state)))
 		}
 	}
 	fmt.Fprintf(out, "\n%s: %s\n", human.Plural(len(all), "site"), strings.Join(totals, ", "))
 
-	shown := slices.Clone(all)
-	slices.SortStableFunc(shown, func(a, b model.Site) int {
-		return cmp.Or(cmp.Compare(slices.Index(states, a.State), slices.Index(states, b.State)), cmp.Compare(severity(b), severity(a)))
-	})
+	shown := worstFirst(all)
 	notLive := len(all) - counts[model.SiteLive]
 	if !showAll {
 		shown = shown[:min(notLive, mostSitesShown)]
@@ -53,6 +49,13 @@ func sites(out io.Writer, all []model.Site, showAll bool) {
 	if hidden := notLive - len(shown); hidden > 0 {
 		fmt.Fprintf(out, "and %s more; --sites lists them all\n", human.Count(hidden))
 	}
+}
+
+func worstFirst(all []model.Site) []model.Site {
+	states := model.SiteStates()
+	return slices.SortedStableFunc(slices.Values(all), func(a, b model.Site) int {
+		return cmp.Or(cmp.Compare(slices.Index(states, a.State), slices.Index(states, b.State)), cmp.Compare(severity(b), severity(a)))
+	})
 }
 
 // severity orders the sites that share a state.

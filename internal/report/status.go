@@ -13,7 +13,7 @@ import (
 
 	"github.com/fatih/color"
 
-	rules "github.com/ingestguard/ingestguard/alerts"
+	rules "github.com/ingestguard/ingestguard/alerts/rules"
 	"github.com/ingestguard/ingestguard/internal/human"
 	"github.com/ingestguard/ingestguard/internal/model"
 )
@@ -39,9 +39,9 @@ func Status(out io.Writer, status model.Status, options StatusOptions) {
 			fmt.Fprintln(out)
 		}
 		headline(out, s, options.Now)
-		alerts(out, s.Alerts, options.Now)
+		firingAlerts(out, s.Alerts, options.Now)
 		problems(out, s.Problems)
-		limits(out, s.Headroom)
+		limits(out, s.Headroom, s.Thresholds)
 		sites(out, s.Sites, options.AllSites)
 		jobs(out, s.Sample.Timescale)
 	}
@@ -102,7 +102,7 @@ func otherTrouble(firing []model.Alert) (names []string) {
 	return names
 }
 
-func alerts(out io.Writer, firing []model.Alert, now time.Time) {
+func firingAlerts(out io.Writer, firing []model.Alert, now time.Time) {
 	const mostOfOneName = 3
 	var rows [][]string
 	counts := map[string]int{}
@@ -130,7 +130,7 @@ func problems(out io.Writer, all []model.Problem) {
 	table(out, []string{"CANNOT READ", "WHY, AND THE FIX"}, rows)
 }
 
-func limits(out io.Writer, h model.Headroom) {
+func limits(out io.Writer, h model.Headroom, thresholds model.Thresholds) {
 	if h.Percent == nil {
 		return
 	}
@@ -141,7 +141,7 @@ func limits(out io.Writer, h model.Headroom) {
 	for _, limit := range byUse {
 		used, summary, verdict := "unknown", limit.Summary, model.VerdictUnknown
 		if limit.UsedRatio != nil {
-			used, verdict = fmt.Sprintf("%4s", human.Percent(*limit.UsedRatio)), model.HeadroomVerdict(100*(1-*limit.UsedRatio))
+			used, verdict = fmt.Sprintf("%4s", human.Percent(*limit.UsedRatio)), thresholds.Judge(100*(1-*limit.UsedRatio))
 		}
 		if limit.State == model.LimitStale {
 			used += " stale"
