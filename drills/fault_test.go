@@ -79,7 +79,7 @@ func faults() []fault {
 		},
 		{
 			name: "connections-leaking", limit: model.LimitConnections, prepare: statement(),
-			atCeiling: func(t *testing.T, server *pgtest.Server) bool { return !leak(t, server) || !leak(t, server) },
+			atCeiling: func(t *testing.T, server *pgtest.Server) bool { return !leak(t, server, 2) },
 		},
 		{
 			name: "disk-filling", limit: model.LimitDisk,
@@ -143,13 +143,16 @@ func openTransaction(sql string) func(*testing.T, *pgtest.Server) func() {
 	}
 }
 
-// leak opens an ordinary role's connection and keeps it, and reports whether the server let it in.
-func leak(t *testing.T, server *pgtest.Server) bool {
-	conn, err := pgx.Connect(t.Context(), server.DSNAs(pgtest.MonitorRole))
-	if err == nil {
+// leak opens an ordinary role's connections and keeps them, and reports whether the server let them all in.
+func leak(t *testing.T, server *pgtest.Server, connections int) bool {
+	for range connections {
+		conn, err := pgx.Connect(t.Context(), server.DSNAs(pgtest.MonitorRole))
+		if err != nil {
+			return false
+		}
 		t.Cleanup(func() { _ = conn.Close(t.Context()) })
 	}
-	return err == nil
+	return true
 }
 
 // moveToSmallDisk puts the data directory, all but its WAL, on a tmpfs that the
