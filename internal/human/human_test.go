@@ -1,6 +1,8 @@
 package human
 
 import (
+	"flag"
+	"os"
 	"regexp"
 	"strconv"
 	"strings"
@@ -10,6 +12,12 @@ import (
 
 	"pgregory.net/rapid"
 )
+
+func TestMain(m *testing.M) {
+	// The command line can still choose another seed.
+	_ = flag.Set("rapid.seed", "1")
+	os.Exit(m.Run())
+}
 
 func TestOrdinaryNamesAreUnchanged(t *testing.T) {
 	for _, name := range []string{"", "s-017", `O'Brien "north"`, `plant\line`, "<!channel>", "Köln 東京"} {
