@@ -122,10 +122,12 @@ func (a *Agent) prune(ctx context.Context) {
 	}
 }
 
+func (a *Agent) snapshots() []*model.Snapshot { return a.current.Load().snapshots() }
+
 // snapshots returns the newest snapshot of each target that has one.
-func (a *Agent) snapshots() []*model.Snapshot {
+func (s *setup) snapshots() []*model.Snapshot {
 	var all []*model.Snapshot
-	for _, l := range a.current.Load().loops {
+	for _, l := range s.loops {
 		if snapshot := l.snapshot.Load(); snapshot != nil {
 			all = append(all, snapshot)
 		}

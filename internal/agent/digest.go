@@ -24,11 +24,8 @@ func (a *Agent) sendDigests(ctx context.Context) {
 		a.logger.Error("cannot tell when the last digest was due", "error", err)
 	}
 	for {
-		if _, err := a.Status(ctx); err != nil {
-			return
-		}
 		current := a.current.Load()
-		if next := a.digest(current.Digest, served, time.Now()); !next.Equal(served) {
+		if next := a.digest(current, served, time.Now()); !next.Equal(served) {
 			served = next
 			if err := save(a.state, "", digestKey, served); err != nil {
 				a.logger.Error("cannot note when the last digest was due", "error", err)
@@ -41,14 +38,19 @@ func (a *Agent) sendDigests(ctx context.Context) {
 }
 
 // digest sends the one that is due, if any, and returns the time that is then served.
-func (a *Agent) digest(when schedule.Schedule, served, now time.Time) time.Time {
-	due, period, served := dueDigest(when, served, now)
+// It waits while a target has no sample yet, as after a start or a reload.
+func (a *Agent) digest(current *setup, served, now time.Time) time.Time {
+	snapshots := current.snapshots()
+	if len(snapshots) < len(current.loops) {
+		return served
+	}
+	due, period, served := dueDigest(current.Digest, served, now)
 	if due {
 		history, err := a.state.History("", now.Add(-period))
 		if err != nil {
 			a.logger.Error("the digest lacks its history", "error", err)
 		}
-		title, body := report.Digest(a.snapshots(), history, max(period.Truncate(time.Minute), time.Minute))
+		title, body := report.Digest(snapshots, history, max(period.Truncate(time.Minute), time.Minute))
 		// The key is what keeps a digest from being sent twice, should the agent die right now.
 		a.alerts.Announce(served.UTC().Format(time.RFC3339), title, body)
 	}

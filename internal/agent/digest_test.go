@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ingestguard/ingestguard/internal/config"
 	"github.com/ingestguard/ingestguard/internal/schedule"
 )
 
@@ -36,5 +37,17 @@ func TestADigestIsDueOnceWhateverTheClockDoes(t *testing.T) {
 		if due, _, served = dueDigest(daily, served, start.Add(step.at)); due != step.due {
 			t.Errorf("%s: due is %v", step.what, due)
 		}
+	}
+}
+
+func TestADigestWaitsForEveryTargetsFirstSample(t *testing.T) {
+	daily, err := schedule.Parse("0 8 * * *")
+	if err != nil {
+		t.Fatal(err)
+	}
+	unsampled := &setup{Config: &config.Config{Digest: daily}, loops: []*loop{{}}}
+	served := time.Now().Add(-48 * time.Hour)
+	if next := new(Agent).digest(unsampled, served, time.Now()); !next.Equal(served) {
+		t.Errorf("digests are served up to %s", next)
 	}
 }

@@ -38,6 +38,10 @@ func Digest(snapshots []*model.Snapshot, history []model.Point, period time.Dura
 		if down[s.Name] > 0 {
 			lines = append(lines, "Unreachable in "+human.Plural(down[s.Name], "sample")+".")
 		}
+		if !s.Up {
+			paragraphs = append(paragraphs, strings.Join(append(lines, "Unreachable now, so its limits and sites are unknown."), "\n"))
+			continue
+		}
 		for _, limit := range s.Headroom.Limits {
 			if limit.ExhaustedInSeconds != nil {
 				lines = append(lines, fmt.Sprintf("%s runs out in %s.", limit.Name, human.Seconds(*limit.ExhaustedInSeconds)))

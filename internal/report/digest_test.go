@@ -33,3 +33,10 @@ calm: lowest headroom 85% (disk) at Jan 2 03:04 UTC. Now 90%.`
 		t.Errorf("got %s\n%s", title, body)
 	}
 }
+
+func TestTheDigestDoesNotCountTheSitesOfADatabaseThatIsDown(t *testing.T) {
+	_, body := Digest([]*model.Snapshot{{Name: "plant", Sites: []model.Site{{ID: "a", State: model.SiteUnknown}}}}, nil, time.Hour)
+	if body != "plant: headroom was not measured.\nUnreachable now, so its limits and sites are unknown." {
+		t.Error(body)
+	}
+}
