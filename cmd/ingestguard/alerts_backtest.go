@@ -42,7 +42,7 @@ type backtestResult struct {
 }
 
 func (c *alertsBacktestCmd) Run(term console) error {
-	cfg, err := config.Load(config.Flags{File: c.Config, StateDir: c.StateDir})
+	cfg, err := config.LoadRules(config.Flags{File: c.Config, StateDir: c.StateDir})
 	if err != nil {
 		return err
 	}

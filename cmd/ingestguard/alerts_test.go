@@ -99,8 +99,10 @@ receivers:
 		t.Errorf("the pager got %+v", got)
 	}
 
-	changed := writeFile(t, shopConfig(s.server, 100, ""))
-	s.alerts(0, "StockShort", "backtest", "--config", changed)
+	changed := shopConfig(s.server, 100, "receivers: [{name: chat, slack: {webhook_url_file: absent}}]")
+	changed = strings.Replace(changed, s.server.DSNAs(pgtest.MonitorRole), "${UNSET_DSN}", 1)
+	s.alerts(0, "StockShort", "backtest", "--config", writeFile(t, changed))
+	s.alerts(1, "warn_below", "backtest", "--config", writeFile(t, strings.Replace(changed, "warn_below: 100", "warn_below: many", 1)))
 }
 
 func TestWhatFailsIsListedAndSentAgain(t *testing.T) {

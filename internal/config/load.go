@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/user"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -68,6 +69,19 @@ func Locate(flags Flags) (listen, stateDir string, err error) {
 	}
 	return config.Listen, config.StateDir, nil
 }
+
+// LoadRules reads a config file to judge stored samples by. It overlooks mistakes
+// in DSNs, receivers and the heartbeat, so it needs none of the secrets.
+func LoadRules(flags Flags) (*Config, error) {
+	config := &Config{Interval: DefaultInterval}
+	mistakes := slices.DeleteFunc(readFile(flags.File, config), func(m Mistake) bool { return connectingKey.MatchString(m.Key) })
+	if err := errors.Join(mistakes.orNil(), config.place(flags)); err != nil {
+		return nil, err
+	}
+	return config, nil
+}
+
+var connectingKey = regexp.MustCompile(`^(receivers\[|heartbeat\.|targets\[\d+]\.dsn(_file)?$)`)
 
 // DefaultStateDir is the agent's folder in the user's XDG state directory.
 func DefaultStateDir() (string, error) {
