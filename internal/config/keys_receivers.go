@@ -117,15 +117,7 @@ func parseLink(text string) (string, error) {
 	return string(link), err
 }
 
-func parseSeverity(text string) (model.Severity, error) {
-	switch strings.ToLower(tidy(text)) {
-	case "warning", "warn":
-		return model.SeverityWarning, nil
-	case "critical", "page":
-		return model.SeverityCritical, nil
-	}
-	return "", errors.New("expected warning or critical")
-}
+func parseSeverity(text string) (model.Severity, error) { return model.ParseSeverity(tidy(text)) }
 
 func parseSwitch(text string) (bool, error) {
 	switch strings.ToLower(tidy(text)) {

@@ -62,7 +62,32 @@ func ParseMatcher(text string) (Matcher, error) {
 	if len(pattern) >= 2 && pattern[0] == '"' && pattern[len(pattern)-1] == '"' {
 		pattern = pattern[1 : len(pattern)-1]
 	}
-	return Matcher{Label: strings.ToLower(part[1]), Pattern: Pattern(pattern), Negated: part[2] == "!="}, nil
+	m := Matcher{Label: strings.ToLower(part[1]), Pattern: Pattern(pattern), Negated: part[2] == "!="}
+	// Our own words may be spelt loosely: a route that fits nothing would lose pages unseen.
+	switch {
+	case m.Label == "severity" && !strings.Contains(pattern, "*"):
+		severity, err := ParseSeverity(pattern)
+		m.Pattern = Pattern(severity)
+		return m, err
+	case m.Label == "alertname":
+		for _, kind := range RuleKinds() {
+			if strings.EqualFold(kind.Name, pattern) {
+				m.Pattern = Pattern(kind.Name)
+			}
+		}
+	}
+	return m, nil
+}
+
+// ParseSeverity also takes the names of the thresholds, in any case.
+func ParseSeverity(text string) (Severity, error) {
+	switch strings.ToLower(text) {
+	case "warning", "warn":
+		return SeverityWarning, nil
+	case "critical", "page":
+		return SeverityCritical, nil
+	}
+	return "", errors.New("expected warning or critical")
 }
 
 func (m Matcher) String() string {

@@ -16,9 +16,20 @@ func TestMatchers(t *testing.T) {
 			t.Errorf("%s on %q: want %v (%v)", c.matcher, c.site, c.want, err)
 		}
 	}
-	for _, text := range []string{"site", "=a", "site=~a.*"} {
+	for _, text := range []string{"site", "=a", "site=~a.*", "severity=error"} {
 		if _, err := ParseMatcher(text); err == nil {
 			t.Errorf("%q is accepted", text)
+		}
+	}
+}
+
+func TestOnlyOurOwnWordsMayBeSpeltLoosely(t *testing.T) {
+	for typed, want := range map[string]string{
+		"alertname=sitesilent": "alertname=SiteSilent", "Severity!=Page": "severity!=critical", "severity=*": "severity=*",
+		"alertname=stockShort": "alertname=stockShort", "site=North": "site=North",
+	} {
+		if m, err := ParseMatcher(typed); err != nil || m.String() != want {
+			t.Errorf("%s is read as %s (%v)", typed, m, err)
 		}
 	}
 }
