@@ -41,10 +41,12 @@ func judgeHeadroom(in *input) condition {
 			c.basis = append(c.basis, limit.Name)
 			inDoubt = inDoubt || !measured
 		}
-		if measured && (binding == nil || *limit.UsedRatio > *binding.UsedRatio) {
+		// A time left is never carried over, so a limit that has one is running out in the part that could be read.
+		raises := measured || limit.UsedRatio != nil && limit.ExhaustedInSeconds != nil
+		if raises && (binding == nil || *limit.UsedRatio > *binding.UsedRatio) {
 			binding = limit
 		}
-		if measured && in.subjects[ExhaustionNear].firing(about{subject: string(limit.Name)}).announced() != critical {
+		if raises && in.subjects[ExhaustionNear].firing(about{subject: string(limit.Name)}).announced() != critical {
 			unreported = max(unreported, deserved)
 		}
 	}
