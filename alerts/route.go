@@ -1,6 +1,7 @@
 package alerts
 
 import (
+	"slices"
 	"time"
 
 	"github.com/ingestguard/ingestguard/alerts/rules"
@@ -69,24 +70,16 @@ func (r *Receiver) hearsOfCause(covered *AlertState, causes []*AlertState) bool 
 	return cause == nil || r.takes(&cause.Alert)
 }
 
-// coveringRule names the rule whose alerts can cover those of another.
-func coveringRule(name string) string {
-	switch name {
-	case rules.SiteSilent:
-		return rules.FleetSilent
-	case rules.HeadroomLow:
-		return rules.ExhaustionNear
-	case rules.ExhaustionNear:
-		return rules.HeadroomLow
-	default:
-		return ""
-	}
-}
-
 // causes lists the few alerts that may be covering others.
 func (t *target) causes() (causes []*AlertState) {
+	var covering []string
 	for _, a := range t.firing {
-		if !a.Covered && (a.Name == rules.FleetSilent || a.Name == rules.HeadroomLow || a.Name == rules.ExhaustionNear) {
+		if name := a.CoveringRule(); name != "" && !slices.Contains(covering, name) {
+			covering = append(covering, name)
+		}
+	}
+	for _, a := range t.firing {
+		if !a.Covered && slices.Contains(covering, a.Name) {
 			causes = append(causes, a)
 		}
 	}
@@ -96,7 +89,7 @@ func (t *target) causes() (causes []*AlertState) {
 // causeOf is nil also for an alert whose cause is about to fire, or has just ended.
 func causeOf(a *AlertState, causes []*AlertState) *AlertState {
 	for _, cause := range causes {
-		if a.Covered && cause.Name == coveringRule(a.Name) && cause.Table == a.Table {
+		if cause.Name == a.CoveringRule() && cause.Table == a.Table {
 			return cause
 		}
 	}

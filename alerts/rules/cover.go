@@ -11,6 +11,22 @@ const (
 	surgePart  = 10
 )
 
+// CoveringRule names the rule whose alert speaks for a covered one. It is empty
+// for an alert that is not covered, or is covered by a past outage.
+func (r *Record) CoveringRule() string {
+	if r.Covered {
+		switch r.Name {
+		case SiteSilent:
+			return FleetSilent
+		case HeadroomLow:
+			return ExhaustionNear
+		case ExhaustionNear:
+			return HeadroomLow
+		}
+	}
+	return ""
+}
+
 // cover says up to which level FleetSilent speaks for a table's silent sites.
 type cover struct {
 	// now is its level, also while its hold runs. soon is the level that it seems
