@@ -42,6 +42,16 @@ func incidentOf(agent string, part alerts.Part) (_ incident, opened bool) {
 	return hash(agent, part.Group), false
 }
 
+// groupIncident is that of a notification about one group. A first notification
+// that is retried after a later one has opened the incident joins it.
+func groupIncident(n alerts.Notification) incident {
+	i, opened := incidentOf(n.Agent, alerts.Part{Group: n.Group, Thread: n.Thread})
+	if n.Kind == alerts.Firing && !opened {
+		return newIncident(n)
+	}
+	return i
+}
+
 func hash(agent string, parts ...string) incident {
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q%q", agent, parts))
 	return incident(fmt.Sprintf("%s%x", keyPrefix, sum[:16]))
@@ -62,7 +72,7 @@ func plan(n alerts.Notification) []event {
 		test := testTrigger(n, hash(n.Agent, n.ID).key("test"))
 		return []event{test, {Action: resolve, DedupKey: test.DedupKey}}
 	case alerts.Firing:
-		return []event{newTrigger(n, newIncident(n))}
+		return []event{newTrigger(n, groupIncident(n))}
 	}
 	var events, tidying []event
 	for _, part := range n.Parts() {
