@@ -44,13 +44,6 @@ func (m *Manager) Announce(key, title, body string) (announced bool) {
 	return announced
 }
 
-// LastAnnounced is zero if nothing ever was.
-func (m *Manager) LastAnnounced() Announcement {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return m.lastAnnounced()
-}
-
 func (m *Manager) lastAnnounced() Announcement {
 	if len(m.announced) == 0 {
 		return Announcement{}

@@ -17,8 +17,6 @@ const (
 	shutdownGrace = 2 * time.Second
 	// maxRetryAfter keeps one absurd header from silencing a receiver for good.
 	maxRetryAfter = 15 * time.Minute
-	// maxRefusals is how often a message may be called bad before it makes way for the next.
-	maxRefusals = 5
 	// brokenSamples is how long a destination may be broken before its backlog is given up.
 	brokenSamples = 60
 	// syncValidFor outlasts a restart of the agent, which would otherwise read as a recovery.
@@ -103,7 +101,7 @@ func (m *Manager) next(q *queue, stopping bool, now time.Time) (*attempt, time.D
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	switch syncer := q.syncer(); {
-	case q.receiver == nil:
+	case q.receiver == nil, q.stopped:
 	case now.Before(q.NotBefore):
 		return nil, q.NotBefore.Sub(now)
 	case len(q.pending) > 0 && now.Before(q.retryAt) && !stopping:
@@ -155,7 +153,7 @@ func (m *Manager) succeeded(q *queue, e *Entry, receipt string, now time.Time) {
 	}
 	q.delivered++
 	m.remove(q, e.ID)
-	if e.Kind == Firing && receipt != "" {
+	if receipt != "" && e.Group != "" && (e.Kind == Firing || m.threads[e.Group] == "") {
 		m.threads[e.Group] = receipt
 		m.edited.Threads.set(e.Group, &receipt)
 	}
@@ -175,13 +173,13 @@ func (m *Manager) failed(q *queue, e *Entry, err error, now time.Time) {
 	}
 	e.Attempts++
 	e.LastError = state.LastError
-	if failure.BadMessage {
-		e.refusals++
-	}
 	switch {
-	case e.refusals >= maxRefusals:
+	case failure.BadMessage:
 		m.giveUp(q, e, causeRefused, now)
 		q.pauses.Reset()
+	case failure.Stop:
+		q.stopped = true
+		m.log.Error("nothing more is sent to this receiver until a reload or `ingestguard alerts retry`", "receiver", q.name)
 	// The newest stays, to find out when the destination has been mended.
 	case failure.Broken && now.Sub(q.FailingSince) >= brokenSamples*m.settings.Interval && len(q.pending) > 1:
 		m.giveUp(q, e, causeBroken, now)

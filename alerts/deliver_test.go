@@ -71,7 +71,7 @@ func TestRetrySaysOnlyWhatIsStillTrue(t *testing.T) {
 		}
 		r.restart()
 		failed := r.Failed()
-		if len(failed) != 5 || failed[0].GivenUp == "" || failed[0].Attempts != 5 || failed[0].LastError != "400" {
+		if len(failed) != 5 || failed[0].GivenUp == "" || failed[0].Attempts != 1 || failed[0].LastError != "400" {
 			t.Fatalf("%+v", failed)
 		}
 		b.answers(nil)
@@ -114,7 +114,7 @@ func TestRemovedReceiverKeepsItsResolveForAWeek(t *testing.T) {
 }
 
 func TestBrokenDestinationKeepsTryingItsNewestMessage(t *testing.T) {
-	b := &inbox{refusal: &alerts.SendError{Reason: "410", Broken: true}}
+	b := &inbox{refusal: &alerts.SendError{Reason: "404", Broken: true}}
 	inBubble(t, sendingTo(b), func(t *testing.T, r *rig) {
 		r.run(3, dire())
 		r.run(59, ample())
@@ -128,6 +128,27 @@ func TestBrokenDestinationKeepsTryingItsNewestMessage(t *testing.T) {
 		if failed := r.Failed(); len(failed) != 1 || failed[0].Kind != alerts.Firing {
 			t.Errorf("%+v", failed)
 		}
+	})
+}
+
+func TestReceiverThatSaysStopGetsNothingUntilSomebodyActs(t *testing.T) {
+	b := &inbox{refusal: &alerts.SendError{Reason: "410", Broken: true, Stop: true}}
+	inBubble(t, sendingTo(b), func(t *testing.T, r *rig) {
+		r.run(3, dire())
+		r.run(100, ample())
+		if failed := r.Failed(); len(b.tried()) != 1 || len(failed) != 2 || !failed[1].Held || !r.Health().Stuck {
+			t.Errorf("%d attempts; %+v; %+v", len(b.tried()), failed, r.Health())
+		}
+		if discarded := must(r.Discard(nil)); len(discarded) > 0 {
+			t.Errorf("discarded %+v, which still waited", discarded)
+		}
+		must(r.Retry(alerts.RetryRequest{All: true}))
+		if r.run(5, ample()); len(b.tried()) != 2 {
+			t.Errorf("%d attempts after a retry", len(b.tried()))
+		}
+		b.answers(nil)
+		r.reload(r.settings.Receivers...)
+		b.got(t, "HeadroomLow critical firing", "HeadroomLow critical recovered")
 	})
 }
 
@@ -161,9 +182,6 @@ func TestEachKeyIsAnnouncedOnce(t *testing.T) {
 		}
 		reader.got(t, "digest Sunday", "digest Monday")
 		pager.got(t)
-		if last := r.LastAnnounced(); last.Key != "Monday" {
-			t.Errorf("%+v", last)
-		}
 	})
 }
 

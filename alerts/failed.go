@@ -26,7 +26,9 @@ type Failure struct {
 	Summary  string         `json:"summary"`
 	Attempts int            `json:"attempts"`
 	// GivenUp says why only Retry will send it. It is empty while the agent keeps trying.
-	GivenUp   string `json:"given_up,omitempty"`
+	GivenUp string `json:"given_up,omitempty"`
+	// Held is true while it waits for a receiver that has said to stop.
+	Held      bool   `json:"held,omitempty"`
 	LastError string `json:"last_error,omitempty"`
 }
 
@@ -58,6 +60,7 @@ func (m *Manager) failure(e *Entry) Failure {
 		ID: e.ID, Receiver: e.Receiver, At: e.At, Kind: e.Kind, Count: len(e.Alerts) + e.Truncated, Summary: e.about(),
 		Attempts: e.Attempts, GivenUp: e.Cause, LastError: cmp.Or(e.LastError, m.queues[e.Receiver].LastError),
 	}
+	f.Held = e.Cause == "" && m.queues[e.Receiver].stopped
 	if len(e.Alerts) > 0 {
 		f.Target, f.Alert, f.Severity = e.Alerts[0].Target, e.Alerts[0].Name, e.Alerts[0].Severity
 	}
@@ -106,6 +109,23 @@ func (m *Manager) Retry(request RetryRequest) (result RetryResult, err error) {
 		}
 	})
 	return result, err
+}
+
+// Discard deletes notifications that were given up: those named, or else all.
+// What is still being tried stays, since what follows it in the outbox builds on it.
+func (m *Manager) Discard(ids []string) (discarded []Failure, err error) {
+	discarded = []Failure{}
+	m.change(func() {
+		entries := slices.DeleteFunc(m.undelivered(), func(e *Entry) bool { return e.GivenUpAt.IsZero() })
+		if len(ids) > 0 {
+			entries, err = pick(entries, ids, func(e *Entry) string { return e.ID }, "given-up notification", "ingestguard alerts failed")
+		}
+		for _, e := range entries {
+			discarded = append(discarded, m.failure(e))
+			m.drop(m.queues[e.Receiver], e, "it was discarded by hand")
+		}
+	})
+	return discarded, err
 }
 
 // requeue puts a notification at the end of its queue. Behind newer ones, it may

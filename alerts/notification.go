@@ -2,10 +2,12 @@ package alerts
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/ingestguard/ingestguard/alerts/rules"
+	"github.com/ingestguard/ingestguard/internal/model"
 )
 
 // Kind says why a notification is sent.
@@ -50,7 +52,7 @@ type Notification struct {
 	Group string `json:"group,omitempty"`
 	// Remaining counts the alerts of that group that still fire after this notification.
 	Remaining int `json:"remaining,omitempty"`
-	// Thread is the receipt that Send returned for the group's first notification, if any.
+	// Thread is the receipt that Send returned for the group, if any.
 	Thread string `json:"thread,omitempty"`
 	// Merged takes the place of those three when one notification for each group
 	// would be a flood. It lists every group concerned, and there may be thousands.
@@ -87,10 +89,14 @@ type Links struct {
 // RunbookFor says where to read about the alert of that name: a URL if Runbook
 // is set, and otherwise plain text.
 func (l Links) RunbookFor(name string) string {
-	if l.Runbook == "" {
+	switch {
+	case l.Runbook != "":
+		return l.Runbook + "#" + strings.ToLower(name)
+	case slices.ContainsFunc(model.RuleKinds(), func(kind model.RuleKind) bool { return kind.Name == name }):
 		return "docs/runbook.md, section " + name
+	default:
+		return "none; " + name + " is one of the config's sql_rules"
 	}
-	return l.Runbook + "#" + strings.ToLower(name)
 }
 
 // Destination delivers notifications.
@@ -115,10 +121,12 @@ type SendError struct {
 	Reason string
 	// RetryAfter is how long the receiver asked to be left alone.
 	RetryAfter time.Duration
-	// BadMessage is true when the receiver works, but refuses this message.
+	// BadMessage is true when the receiver works, but refuses this message, which is then not tried again.
 	BadMessage bool
 	// Broken is true when the destination itself is misconfigured or gone.
 	Broken bool
+	// Stop is true when a broken destination wants no more requests.
+	Stop bool
 }
 
 func (e *SendError) Error() string { return e.Reason }

@@ -36,6 +36,8 @@ type queue struct {
 	wake            chan struct{}
 	pauses          *backoff.ExponentialBackOff
 	retryAt, syncAt time.Time
+	// stopped is true once the receiver has said to stop, until somebody may have mended it.
+	stopped bool
 	// The counts since the process started.
 	delivered, failed, dropped int
 }
@@ -47,10 +49,10 @@ func (m *Manager) queue(name string) *queue {
 	return m.queues[name]
 }
 
-// tryNow ends any pause that the receiver did not ask for.
+// tryNow ends any pause but a Retry-After.
 func (q *queue) tryNow() {
 	q.pauses.Reset()
-	q.retryAt, q.syncAt = time.Time{}, time.Time{}
+	q.retryAt, q.syncAt, q.stopped = time.Time{}, time.Time{}, false
 	signal(q.wake)
 }
 
@@ -143,6 +145,7 @@ func (m *Manager) tidy(now time.Time) {
 		// With nothing left to send, no attempt would ever clear the failure.
 		if q.syncer() == nil && len(entries) == 0 && !now.Before(q.NotBefore) {
 			m.setState(q, ReceiverState{})
+			q.stopped = false
 		}
 	}
 	for group := range m.threads {

@@ -260,3 +260,25 @@ func TestBadRequestsChangeNothing(t *testing.T) {
 		}
 	})
 }
+
+func TestAMissingReplicaDoesNotHideThePageForALaggingOne(t *testing.T) {
+	b := &inbox{}
+	inBubble(t, sendingTo(b), func(t *testing.T, r *rig) {
+		s := ample()
+		s.Headroom.Limits = append(s.Headroom.Limits, model.Limit{Name: model.LimitReplicaLag, State: model.LimitStale, UsedRatio: new(0.9)})
+		r.run(5, s)
+		b.got(t)
+		s.Headroom.Limits[1].ExhaustedInSeconds = new(600.0)
+		r.run(3, s)
+		b.got(t, "HeadroomLow critical firing")
+		s.Headroom.Limits[1].ExhaustedInSeconds = nil
+		r.run(5, s)
+		b.got(t)
+	})
+}
+
+func TestNoRunbookSectionIsPromisedForASQLRule(t *testing.T) {
+	if own, builtIn := (alerts.Links{}).RunbookFor("StockShort"), (alerts.Links{}).RunbookFor("SiteSilent"); strings.Contains(own, "section") || !strings.Contains(builtIn, "section") {
+		t.Errorf("%q and %q", own, builtIn)
+	}
+}

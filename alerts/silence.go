@@ -51,7 +51,7 @@ func (m *Manager) Silence(request SilenceRequest) (result SilenceResult, err err
 			err = fmt.Errorf("%w: there are already %d silences; end some, and use a pattern such as site=s-0*", ErrBadRequest, maxSilences)
 			return
 		}
-		silence := Silence{ID: strings.ToLower(rand.Text()[:shortIDLength]), SilenceRequest: request, At: now}
+		silence := Silence{ID: strings.ToLower(rand.Text()[:ShortIDLength]), SilenceRequest: request, At: now}
 		m.silences = append(m.silences, silence)
 		m.edited.Silences.set(silence.ID, &silence)
 		result.Silence = silence

@@ -89,10 +89,11 @@ type Told struct {
 	At time.Time `json:"at"`
 }
 
-// shortIDLength makes two like ids among 10,000 alerts a chance of 1 in 20,000.
-const shortIDLength = 10
+// ShortIDLength is how much of a fingerprint people see and type. Two like ids
+// among 10,000 alerts are a chance of 1 in 20,000.
+const ShortIDLength = 10
 
-func (a *AlertState) shortID() string { return a.fingerprint[:shortIDLength] }
+func (a *AlertState) shortID() string { return a.fingerprint[:ShortIDLength] }
 
 // toldTo returns nil if that receiver has not heard of the alert.
 func (a *AlertState) toldTo(receiver string) *Told {
@@ -119,8 +120,6 @@ type Entry struct {
 	// GivenUpAt is zero while it is still being tried, and Cause says why it no longer is.
 	GivenUpAt time.Time `json:"given_up_at,omitzero"`
 	Cause     string    `json:"cause,omitempty"`
-
-	refusals int
 }
 
 // ReceiverState is zero for a receiver that works.

@@ -51,6 +51,9 @@ func (d *Destination) Send(ctx context.Context, n alerts.Notification) (string, 
 	switch n.Kind {
 	case alerts.Digest:
 		return "", &alerts.SendError{Reason: "Alertmanager takes no digest", BadMessage: true}
+	case alerts.Acknowledged:
+		// It has the alert's present severity, which a silence may be keeping from Alertmanager.
+		return "", nil
 	case alerts.Test:
 		test := amformat.Notice(n)
 		test.EndsAt = time.Now().Add(testLasts).UTC()

@@ -12,8 +12,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/ingestguard/ingestguard/alerts"
+	"github.com/ingestguard/ingestguard/alerts/amtest"
 	"github.com/ingestguard/ingestguard/alerts/internal/amformat"
-	"github.com/ingestguard/ingestguard/alerts/internal/amtest"
 	"github.com/ingestguard/ingestguard/alerts/internal/sendtest"
 	"github.com/ingestguard/ingestguard/alerts/rules"
 	"github.com/ingestguard/ingestguard/internal/model"
@@ -63,6 +63,7 @@ func TestOnlyTheCurrentSeverityFires(t *testing.T) {
 		}
 		step(alerts.Firing, warning, "a warning")
 		am.AwaitNotification(t, "firing")
+		step(alerts.Acknowledged, critical, "a warning") // It escalated under a silence.
 		step(alerts.Escalated, critical, "a critical")
 		step(alerts.Acknowledged, critical, "a critical")
 		step(alerts.Eased, warning, "a warning")

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -70,10 +71,10 @@ func (d *Destination) Send(ctx context.Context, n alerts.Notification) (string, 
 			return "", err
 		}
 	}
-	if n.Kind == alerts.Firing {
-		return string(newIncident(n)), nil
+	if n.Group == "" || !slices.ContainsFunc(events, func(e event) bool { return e.Action == trigger }) {
+		return "", nil
 	}
-	return "", nil
+	return string(groupIncident(n)), nil
 }
 
 func (d *Destination) resume(n alerts.Notification) (sent int) {
@@ -111,7 +112,7 @@ func (d *Destination) post(ctx context.Context, e event) error {
 	case reply.Status == http.StatusTooManyRequests:
 		failure.RetryAfter = cmp.Or(failure.RetryAfter, throttlePause)
 	case reply.Status == http.StatusBadRequest && strings.Contains(strings.ToLower(reply.Body), "invalid routing key"):
-		return &alerts.SendError{Reason: "PagerDuty does not know the routing key: check it, and whether the account needs the EU url", Broken: true}
+		return &alerts.SendError{Reason: "PagerDuty does not know the routing key: check it, and whether the account needs the EU url", Broken: true, Stop: true}
 	}
 	return err
 }

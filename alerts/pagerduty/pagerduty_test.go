@@ -214,7 +214,7 @@ func TestAWrongKeyIsNamed(t *testing.T) {
 	d := f.start()
 	d.routingKey = strings.Repeat("x", 32)
 	_, err := d.Send(t.Context(), sendtest.Notice(alerts.Test, ""))
-	if failure, ok := errors.AsType[*alerts.SendError](err); !ok || !failure.Broken {
+	if failure, ok := errors.AsType[*alerts.SendError](err); !ok || !failure.Broken || !failure.Stop {
 		t.Errorf("%#v", err)
 	}
 }

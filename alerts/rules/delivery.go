@@ -59,7 +59,7 @@ func judgeDelivery(settings *Settings, receiver ReceiverState) condition {
 			detail = "The last error: " + receiver.LastError
 		}
 		return detail, "Check the receiver's address and secret. `ingestguard alerts failed` lists what has not arrived, " +
-			"and `ingestguard alerts retry` sends it again."
+			"`ingestguard alerts retry` sends it again, and `ingestguard alerts discard` deletes it."
 	}
 	return c
 }

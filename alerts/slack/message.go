@@ -11,9 +11,6 @@ import (
 	"github.com/ingestguard/ingestguard/internal/model"
 )
 
-// idLength is as much of a fingerprint as `ingestguard alerts list` shows.
-const idLength = 10
-
 func newMessage(n alerts.Notification) message {
 	if len(n.Alerts) == 0 {
 		c := content{title: cmp.Or(n.Text.Title, "ingestguard"), sections: paginate(n.Text.Body), footer: footer(n)}
@@ -113,7 +110,7 @@ func ackCommand(n alerts.Notification) string {
 		return command
 	}
 	for _, alert := range n.Alerts {
-		command += " " + alert.Fingerprint()[:idLength]
+		command += " " + alert.Fingerprint()[:alerts.ShortIDLength]
 	}
 	return command
 }

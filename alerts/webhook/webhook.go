@@ -4,6 +4,7 @@ package webhook
 import (
 	"context"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"net/http"
 	"strconv"
@@ -64,6 +65,9 @@ func (d *Destination) Send(ctx context.Context, n alerts.Notification) (string, 
 		}
 		header.Set(standardwebhooks.HeaderWebhookSignature, signature)
 	}
-	_, err = d.endpoint.Post(ctx, body, header)
+	reply, err := d.endpoint.Post(ctx, body, header)
+	if failure, failed := errors.AsType[*alerts.SendError](err); failed {
+		failure.Stop = reply.Status == http.StatusGone // As Standard Webhooks asks.
+	}
 	return "", err
 }

@@ -2,6 +2,7 @@ package webhook
 
 import (
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"maps"
 	"strings"
@@ -13,7 +14,7 @@ import (
 
 	"github.com/ingestguard/ingestguard/alerts"
 	"github.com/ingestguard/ingestguard/alerts/alertmanager"
-	"github.com/ingestguard/ingestguard/alerts/internal/amtest"
+	"github.com/ingestguard/ingestguard/alerts/amtest"
 	"github.com/ingestguard/ingestguard/alerts/internal/sendtest"
 	"github.com/ingestguard/ingestguard/internal/model"
 )
@@ -134,6 +135,19 @@ func TestASecretMustBeAStandardOne(t *testing.T) {
 	} {
 		if _, err := New("http://127.0.0.1", secret); (err == nil) != valid || err != nil && strings.Contains(err.Error(), secret) {
 			t.Errorf("%q: %v", secret, err)
+		}
+	}
+}
+
+func TestOnlyA410MeansStop(t *testing.T) {
+	for status, stop := range map[int]bool{410: true, 404: false, 503: false} {
+		d, err := New(sendtest.Serve(t, sendtest.Always(status, "")).URL, "")
+		if err != nil {
+			t.Fatal(err)
+		}
+		_, err = d.Send(t.Context(), sendtest.Notice(alerts.Test, ""))
+		if failure, ok := errors.AsType[*alerts.SendError](err); !ok || failure.Stop != stop {
+			t.Errorf("%d: %#v", status, err)
 		}
 	}
 }

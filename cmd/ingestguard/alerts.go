@@ -25,6 +25,7 @@ type alertsCmd struct {
 	Test      alertsTestCmd      `cmd:"" help:"Send a real test message to each receiver."`
 	Failed    alertsFailedCmd    `cmd:"" help:"List the notifications that have not got through."`
 	Retry     alertsRetryCmd     `cmd:"" help:"Send failed notifications again."`
+	Discard   alertsDiscardCmd   `cmd:"" help:"Delete notifications that were given up, unsent."`
 	Backtest  alertsBacktestCmd  `cmd:"" help:"Show what a config's rules would have fired over the stored history."`
 }
 

@@ -73,3 +73,21 @@ func (c *alertsRetryCmd) Run(ctx context.Context, term console) error {
 	}
 	return show(c.jsonFlag, term.out, result, report.Retried)
 }
+
+type alertsDiscardCmd struct {
+	IDs []string `arg:"" optional:"" name:"id" help:"The notifications, as alerts failed lists them."`
+	All bool     `help:"Every notification that was given up."`
+	agentFlags
+	jsonFlag
+}
+
+func (c *alertsDiscardCmd) Run(ctx context.Context, term console) error {
+	if c.All == (len(c.IDs) > 0) {
+		return errors.New("give either ids from `ingestguard alerts failed`, or --all")
+	}
+	discarded, err := control(c.agentFlags, func(a *api.Client) ([]alerts.Failure, error) { return a.Discard(ctx, c.IDs) })
+	if err != nil {
+		return err
+	}
+	return show(c.jsonFlag, term.out, discarded, report.Discarded)
+}

@@ -18,6 +18,7 @@ func routeAlerts(mux *http.ServeMux, m *alerts.Manager) {
 	route("unsilence", handle(m.Unsilence))
 	route("failed", handle(func(nothing) ([]alerts.Failure, error) { return m.Failed(), nil }))
 	route("retry", handle(m.Retry))
+	route("discard", handle(m.Discard))
 	route("test", func(w http.ResponseWriter, r *http.Request) {
 		handle(func(receiver string) ([]alerts.TestResult, error) { return m.Test(r.Context(), receiver) })(w, r)
 	})
@@ -51,6 +52,11 @@ func (c *Client) Failed(ctx context.Context) ([]alerts.Failure, error) {
 // Retry sends failed notifications again.
 func (c *Client) Retry(ctx context.Context, request alerts.RetryRequest) (alerts.RetryResult, error) {
 	return post[alerts.RetryResult](ctx, c, alertsPath+"retry", request)
+}
+
+// Discard deletes notifications that were given up: those named, or else all.
+func (c *Client) Discard(ctx context.Context, ids []string) ([]alerts.Failure, error) {
+	return post[[]alerts.Failure](ctx, c, alertsPath+"discard", ids)
 }
 
 // Test sends a message to one receiver or, given no name, to all.

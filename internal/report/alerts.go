@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -111,11 +112,16 @@ func Failed(out io.Writer, failed []alerts.Failure) {
 		return
 	}
 	fmt.Fprintf(out, "%s not delivered. Once the cause is mended: ingestguard alerts retry\n", human.Plural(len(failed), "notification"))
+	if slices.ContainsFunc(failed, func(f alerts.Failure) bool { return f.GivenUp != "" }) {
+		fmt.Fprintln(out, "To delete one that was given up: ingestguard alerts discard ID")
+	}
 	var rows [][]string
 	for _, f := range failed {
 		state := paint(model.VerdictWarning, "retrying")
 		if f.GivenUp != "" {
 			state = paint(model.VerdictCritical, "given up")
+		} else if f.Held {
+			state = paint(model.VerdictCritical, "held")
 		}
 		what := strings.TrimSpace(f.Alert + " " + string(f.Kind))
 		rows = append(rows, []string{f.ID[:min(len(f.ID), shownIDLength)], f.Receiver, ago(f.At), what, state, human.Name(cmp.Or(f.LastError, f.GivenUp))})
@@ -132,4 +138,9 @@ func Retried(out io.Writer, result alerts.RetryResult) {
 	if n := len(result.NoReceiver); n > 0 {
 		fmt.Fprintf(out, "Kept %s for receivers that are no longer configured.\n", human.Count(n))
 	}
+}
+
+// Discarded confirms that notifications were deleted.
+func Discarded(out io.Writer, discarded []alerts.Failure) {
+	fmt.Fprintf(out, "Discarded %s that had been given up.\n", human.Plural(len(discarded), "notification"))
 }
