@@ -33,6 +33,8 @@ type Series struct {
 	// Times and Values are the level's points.
 	Times  []float64 `json:"times,omitempty"`
 	Values []float64 `json:"values,omitempty"`
+	// Stride is the step at which the level was last seen to grow, and 0 while it does not.
+	Stride int `json:"stride,omitempty"`
 	// Streak is how many samples in a row the condition has held, and Since when.
 	Streak int     `json:"streak,omitempty"`
 	Since  float64 `json:"since,omitempty"`
@@ -101,9 +103,18 @@ func (s *Series) change() float64 {
 func (s *Series) growth() float64 {
 	for stride := 1; stride <= widestStride; stride *= 3 {
 		if rate := s.growthEvery(stride); rate > 0 {
+			s.Stride = stride
 			return rate
 		}
 	}
+	// Growth that has been established goes on through one stride that is flat.
+	newest := len(s.Values) - 1
+	if from := newest - risesInTrend*s.Stride; s.Stride > 0 && from >= 0 && s.Values[newest] > s.Values[newest-2*s.Stride] {
+		if rise, seconds := s.Values[newest]-s.Values[from], s.Times[newest]-s.Times[from]; rise > 0 && seconds > 0 {
+			return rise / seconds
+		}
+	}
+	s.Stride = 0
 	return 0
 }
 

@@ -13,6 +13,10 @@ const defaultNotice = 30
 // nearCeiling is the share of its ceiling from which a steady level starts to count.
 const nearCeiling = 0.8
 
+// Under earlyShare of its ceiling a growing level can warn but not page. Much
+// that grows so far from its ceiling, such as a pool warming up, soon stops.
+const earlyShare = 0.3
+
 // faultRatio is where a fault with no ceiling in sight comes to rest: a warning,
 // not a page. Nothing can be sustained while it lasts, but there is time.
 const faultRatio = 0.75
@@ -48,7 +52,11 @@ func (e *Estimator) weigh(s stock) finding {
 		left := (s.ceiling - s.level) / s.growth
 		// This horizon puts the ratio at the paging threshold when the notice is due.
 		horizon := s.notice * e.interval * (100 - model.PageBelowPercent) / model.PageBelowPercent
-		f.ratio, f.secondsLeft = max(f.ratio, horizon/(horizon+left)), new(math.Round(left))
+		urgency := horizon / (horizon + left)
+		if share < earlyShare {
+			urgency = min(urgency, faultRatio)
+		}
+		f.ratio, f.secondsLeft = max(f.ratio, urgency), new(math.Round(left))
 	}
 	return f
 }

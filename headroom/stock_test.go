@@ -162,3 +162,19 @@ func TestAFillingDiskPagesAnHourAhead(t *testing.T) {
 	wantBinding(t, h, model.LimitDisk, model.VerdictCritical)
 	wantLeft(t, h, 55*time.Minute)
 }
+
+func TestOneFlatSampleDoesNotEndALeak(t *testing.T) {
+	s, used := newScript(model.Ceilings{}), 200
+	leaking := func(_ int, s *model.Sample) { used += 20; s.Connections.Used = used }
+	s.play(6, leaking)
+	wantBinding(t, s.play(1, func(_ int, s *model.Sample) { s.Connections.Used = used }), model.LimitConnections, model.VerdictCritical)
+	for range 6 {
+		wantBinding(t, s.play(1, leaking), model.LimitConnections, model.VerdictCritical)
+	}
+	wantCalm(t, s.play(1, unchanged))
+}
+
+func TestAPoolWarmingUpDoesNotPage(t *testing.T) {
+	h := newScript(model.Ceilings{}).play(8, func(i int, s *model.Sample) { s.Connections.Used, s.Connections.Limit = 5+3*i, 97 })
+	wantBinding(t, h, model.LimitConnections, model.VerdictWarning)
+}

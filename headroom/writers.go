@@ -16,6 +16,9 @@ const (
 	// turnaroundPower decides how much of a writer's pause between statements
 	// counts as work: none while it also has real pauses, all once it has none.
 	turnaroundPower = 10
+	// Waiting for a client counts only up to this many times the work in the server,
+	// or one that feeds a transaction at its leisure would look full.
+	mostPerServerTime = 6
 	// A writer that waits for the disk or a commit counts against the processors
 	// as far as the sessions are engaged, and at least this much. That is under the
 	// warning threshold, so slow commits, which overlap freely, raise no alert alone.
@@ -79,14 +82,18 @@ func meanLoad(samples []writerSample, cpus float64) (l writerLoad) {
 	return l
 }
 
+func (l writerLoad) shareOfSessions(writers float64) float64 {
+	return min(writers, mostPerServerTime*l.inServer) / max(l.sessions, 1)
+}
+
 // sessionRatio is the share of their time in which the writers have work.
 func (l writerLoad) sessionRatio() float64 {
-	busy, engaged := l.busy/max(l.sessions, 1), l.engaged/max(l.sessions, 1)
+	busy, engaged := l.shareOfSessions(l.busy), l.shareOfSessions(l.engaged)
 	return busy + (engaged-busy)*math.Pow(engaged, turnaroundPower*(1-busy))
 }
 
 func (l writerLoad) processorRatio() float64 {
-	return l.running + max(leastWaitWeight, l.engaged/max(l.sessions, 1))*(l.occupied-l.running)
+	return l.running + max(leastWaitWeight, l.shareOfSessions(l.engaged))*(l.occupied-l.running)
 }
 
 func (e *Estimator) measureWriters(s model.Sample) finding {

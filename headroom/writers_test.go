@@ -63,3 +63,7 @@ func TestRowsFromUnrecognisedWritersAreNotGoodNews(t *testing.T) {
 		t.Errorf("got %+v", limit)
 	}
 }
+
+func TestATransactionThatIsFedSlowlyIsNotBusy(t *testing.T) {
+	wantCalm(t, newScript(model.Ceilings{}).play(5, steady(2, 10, 1, model.Look{Busy: 1, Client: 1})))
+}

@@ -103,9 +103,8 @@ func (w *Watcher) count(look *model.Look, s session) {
 
 // Take ends an interval, and returns what was seen in it or why nothing was.
 func (w *Watcher) Take(ctx context.Context, tables []model.Table) (*model.Writers, *model.Problem) {
-	maps.DeleteFunc(w.atWork, func(_, sample int) bool { return w.samples-sample >= recentSamples })
 	w.samples++
-	writers, blocked := &model.Writers{Looks: w.looks, Sessions: len(w.atWork)}, w.blocked
+	writers, blocked := &model.Writers{Looks: w.looks}, w.blocked
 	w.Reset()
 	w.classifier.watch(tables)
 
@@ -116,12 +115,8 @@ func (w *Watcher) Take(ctx context.Context, tables []model.Table) (*model.Writer
 	if problem := w.invisible(); problem != nil {
 		return nil, problem
 	}
-	anyWriter, err := w.census(ctx)
-	if err != nil {
+	if writers.Sessions, err = w.census(ctx); err != nil {
 		return nil, new(pg.Explain(model.SourceWriters, err))
-	}
-	if anyWriter {
-		writers.Sessions = max(writers.Sessions, 1)
 	}
 	if writers.Blocker, err = w.blocker(ctx, blocked); err != nil {
 		return nil, new(pg.Explain(model.SourceWriters, err))
@@ -147,17 +142,23 @@ func (w *Watcher) invisible() *model.Problem {
 	return nil
 }
 
-// census learns from the last statements of idle sessions which of them are writers.
-func (w *Watcher) census(ctx context.Context) (anyWriter bool, err error) {
-	all, err := w.sessions(ctx, recentSamples*w.interval, anyStatement)
+// census counts the writers that are still connected and were lately seen at
+// work, or at least one if there is any. On the way it learns, from the last
+// statements of idle sessions, which of them are writers.
+func (w *Watcher) census(ctx context.Context) (writers int, err error) {
+	all, err := w.sessions(ctx, (recentSamples+1)*w.interval, anyStatement)
 	if err != nil {
-		return false, err
+		return 0, err
 	}
+	connected := map[int]bool{}
 	for _, s := range all {
-		anyWriter = w.classifier.classify(s) == live || anyWriter
+		if connected[s.PID] = true; w.classifier.classify(s) == live {
+			writers = 1
+		}
 	}
 	w.classifier.sweep()
-	return anyWriter, nil
+	maps.DeleteFunc(w.atWork, func(pid, sample int) bool { return !connected[pid] || w.samples-sample > recentSamples })
+	return max(writers, len(w.atWork)), nil
 }
 
 // blocker names what has kept writers waiting for a second or more. Shorter

@@ -2,6 +2,7 @@ package activity_test
 
 import (
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -62,5 +63,26 @@ func TestWithoutTheGrantWritersAreUnknownNotIdle(t *testing.T) {
 	server.Exec(t, "CREATE ROLE plain LOGIN")
 	if w, problem := take(t, server.DSNAs("plain"))(); w != nil || problem == nil || !strings.Contains(problem.Fix, "pg_monitor") {
 		t.Errorf("got %+v, %+v", w, problem)
+	}
+}
+
+func TestAWriterThatHasDisconnectedAddsNoCapacity(t *testing.T) {
+	server := pgtest.Start(t, pgtest.PG18)
+	server.CreateReadings(t)
+	next := take(t, server.CreateMonitor(t))
+	sessions := func(want int) func() bool {
+		return func() bool { w, _ := next(); return w != nil && w.Sessions == want }
+	}
+	var writing sync.WaitGroup
+	for range 3 {
+		conn := server.Connect(t)
+		writing.Go(func() {
+			_, _ = conn.Exec(t.Context(), "INSERT INTO readings SELECT 's', 1, 1, now(), 1 FROM pg_sleep(600)")
+		})
+	}
+	pgtest.Eventually(t, "three writers", sessions(3))
+	server.Exec(t, "SELECT pg_terminate_backend(pid, 60000) FROM pg_stat_activity WHERE wait_event = 'PgSleep'")
+	if writing.Wait(); !sessions(0)() {
+		t.Error("ended sessions still count")
 	}
 }

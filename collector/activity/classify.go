@@ -40,6 +40,10 @@ const (
 // no plain writer is known, since maintenance calls look the same.
 const indirectEvidence = 3
 
+// A session counts as replay for this many samples after it was seen to log a
+// batch. It may well go on to send live readings.
+const replaySamples = 5
+
 // classifier tells writers from other sessions. It remembers what each session
 // has done, since between its statements a writer shows only BEGIN or COMMIT.
 type classifier struct {
@@ -63,8 +67,10 @@ type sessionKey struct {
 type history struct {
 	class class
 	// The kind of the last statement is kept, since writers repeat themselves.
-	statement    string
-	kind         kind
+	statement string
+	kind      kind
+	// replayFor is how many more samples it counts as replay.
+	replayFor    int
 	lastXID      string
 	transactions int
 	seen         bool
@@ -104,8 +110,10 @@ func (c *classifier) classify(s session) class {
 		return replay
 	case matches(s, c.rules.IngestRoles, c.rules.IngestApplications) || s.Subscriber:
 		return live
-	case h.class == replay || h.kind == logsBackfill:
-		h.class = replay
+	case h.kind == logsBackfill:
+		h.replayFor = replaySamples
+		return replay
+	case h.replayFor > 0:
 		return replay
 	case len(c.rules.IngestRoles)+len(c.rules.IngestApplications) > 0:
 		return other
@@ -143,7 +151,7 @@ func (c *classifier) sweep() {
 	maps.DeleteFunc(c.known, func(_ sessionKey, h *history) bool { return !h.seen })
 	clear(c.clients)
 	for key, h := range c.known {
-		h.seen = false
+		h.seen, h.replayFor = false, max(0, h.replayFor-1)
 		if h.class == live {
 			c.clients[key.client] = true
 		}

@@ -88,3 +88,14 @@ func TestConfiguredSessionsOverruleStatements(t *testing.T) {
 		}
 	}
 }
+
+func TestASessionThatHasReplayedBecomesLiveAgain(t *testing.T) {
+	c := watching(model.Sessions{}, "readings")
+	c.classify(session{Statement: "INSERT INTO backfill_log SELECT 1"})
+	for sample := range replaySamples + 1 {
+		if got := c.classify(session{Statement: "INSERT INTO readings VALUES (1)"}); (got == live) != (sample == replaySamples) {
+			t.Fatalf("class %d in sample %d", got, sample)
+		}
+		c.sweep()
+	}
+}
