@@ -41,6 +41,8 @@ func judgeRamp(t *testing.T, runs []trace.Trace) {
 		return r.Lead(r.FirstBelow(model.WarnBelowPercent, trace.Frame.Percent))
 	})
 	want(t, lead.Median() > 0, "seconds from the warning until writers fell behind: %.0f", lead)
+	load := trace.Over(runs, func(r trace.Trace) float64 { return r.LoadAtWarning(trace.Frame.Percent) })
+	want(t, load.Median() >= 50, "load at the warning: %.0f%%, at least half", load)
 }
 
 func judgeOverloadedStart(t *testing.T, run trace.Trace) {
@@ -64,8 +66,12 @@ func judgeFault(t *testing.T, run trace.Trace) {
 		return 0
 	}
 	before, after := run.Readings(used, trace.Before), run.Readings(used, trace.After)
-	want(t, slices.Min(after) >= slices.Min(before) && after.Median() > slices.Max(before),
-		"its used ratio was %.2f to %.2f before the fault, and %.2f to %.2f after", slices.Min(before), slices.Max(before), slices.Min(after), slices.Max(after))
+	highest, fall := before[len(before)-1], 0.0
+	for _, ratio := range after {
+		highest, fall = max(highest, ratio), max(fall, highest-ratio)
+	}
+	want(t, fall <= 0.05 && after.Median() > slices.Max(before),
+		"its used ratio went from %.2f to %.2f, and never fell back by more than %.2f", slices.Max(before), highest, fall)
 
 	if !run.CeilingAt.IsZero() {
 		lead := run.Lead(run.FirstBelow(model.PageBelowPercent, trace.Frame.Percent))

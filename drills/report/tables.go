@@ -69,12 +69,7 @@ func stepsRow(runs []trace.Trace) []string {
 
 func rampRow(runs []trace.Trace) []string {
 	loadAtWarning := func(gauge trace.Gauge) measure {
-		return func(r trace.Trace) float64 {
-			if frame := r.FirstBelow(model.WarnBelowPercent, gauge); frame != nil {
-				return frame.Load
-			}
-			return math.NaN()
-		}
+		return func(r trace.Trace) float64 { return r.LoadAtWarning(gauge) }
 	}
 	return []string{
 		cell(runs, loadAtWarning(trace.Frame.Percent)),

@@ -34,9 +34,9 @@ func ThreeSignals(f Frame) float64 {
 // Spread is a set of results of the same thing.
 type Spread []float64
 
-// Median is NaN for no results, so that no comparison with it passes.
+// Median is NaN if there is no result or any is missing, so that no comparison with it passes.
 func (s Spread) Median() float64 {
-	if len(s) == 0 {
+	if len(s) == 0 || slices.ContainsFunc(s, math.IsNaN) {
 		return math.NaN()
 	}
 	sorted := slices.Sorted(slices.Values(s))
@@ -85,7 +85,7 @@ const alertHold = 3
 func (t Trace) FirstBelow(percent float64, gauge Gauge) *Frame {
 	low := 0
 	for i, frame := range t.Frames {
-		if low++; gauge(frame) >= percent {
+		if low++; !(gauge(frame) < percent) {
 			low = 0
 		}
 		if low == alertHold {
@@ -93,6 +93,14 @@ func (t Trace) FirstBelow(percent float64, gauge Gauge) *Frame {
 		}
 	}
 	return nil
+}
+
+// LoadAtWarning is the load at which a gauge would have warned, and NaN if it never would.
+func (t Trace) LoadAtWarning(gauge Gauge) float64 {
+	if frame := t.FirstBelow(model.WarnBelowPercent, gauge); frame != nil {
+		return frame.Load
+	}
+	return math.NaN()
 }
 
 // Lead is how long before the ceiling a frame was, and NaN without a frame.

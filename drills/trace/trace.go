@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"time"
@@ -67,10 +68,10 @@ type Label struct {
 	Fault bool `json:",omitempty"`
 }
 
-// Percent is the frame's headroom. One that is unknown counts as 0.
+// Percent is the frame's headroom. One that is unknown is NaN, which meets no target.
 func (f Frame) Percent() float64 {
 	if f.Headroom.Percent == nil {
-		return 0
+		return math.NaN()
 	}
 	return *f.Headroom.Percent
 }
