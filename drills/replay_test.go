@@ -14,9 +14,6 @@ func replayed(t *testing.T, kind trace.Kind, judge func(*testing.T, []trace.Trac
 		t.Fatalf("no %s traces: %v", kind, err)
 	}
 	for _, runs := range drills {
-		for i := range runs {
-			runs[i] = runs[i].Replay(trace.AsRecorded)
-		}
 		t.Run(runs[0].Name, func(t *testing.T) { judge(t, runs) })
 	}
 }

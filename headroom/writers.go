@@ -15,7 +15,7 @@ import (
 const (
 	// turnaroundPower decides how much of a writer's pause between statements
 	// counts as work: none while it also has real pauses, all once it has none.
-	turnaroundPower = 10
+	turnaroundPower = 20
 	// Waiting for a client counts only up to this many times the work in the server,
 	// or one that feeds a transaction at its leisure would look full.
 	mostPerServerTime = 6
@@ -23,8 +23,8 @@ const (
 	// as far as the sessions are engaged, and at least this much. That is under the
 	// warning threshold, so slow commits, which overlap freely, raise no alert alone.
 	leastWaitWeight = 0.6
-	// With the processors unknown, two are assumed, but on that guess they count
-	// only so far, and a slowdown can warn but not page.
+	// With the processors unknown, two are assumed. On that guess they count only
+	// so far, or as far as the sessions bear out, and it takes twice the slowdown to page.
 	assumedCPUs        = 2
 	assumedCPUsMost    = 0.4
 	assumedSlowingMost = 0.8
@@ -159,7 +159,8 @@ func (e *Estimator) weighWriters(load writerLoad, cpus float64, assumed bool) fi
 	// However slow a row has become, the server is not full while it stands empty.
 	processors, slowing := load.processorRatio(), min(load.occupied, 1-1/slowdown)
 	if assumed {
-		processors, slowing = min(processors, assumedCPUsMost), min(slowing, assumedSlowingMost)
+		processors = min(processors, max(assumedCPUsMost, load.shareOfSessions(load.engaged)))
+		slowing = min(slowing, max(assumedSlowingMost, 1-2/slowdown))
 	}
 	f := finding{measured: true, ratio: max(load.sessionRatio(), processors, slowing)}
 	f.summary = fmt.Sprintf("On average %.1f of %s at work.", load.busy, human.Plural(int(load.sessions), "writer"))

@@ -89,9 +89,6 @@ func (t Trace) Replay(edit func(*model.Sample)) Trace {
 	return t
 }
 
-// AsRecorded is the edit that changes nothing.
-func AsRecorded(*model.Sample) {}
-
 // Remote is the edit that takes away what only an agent on the server's own machine sees.
 func Remote(s *model.Sample) {
 	if s.Disk = nil; s.Server != nil {
@@ -121,7 +118,8 @@ func (t Trace) Save(dir string) error {
 	return errors.Join(json.NewEncoder(zipped).Encode(t), zipped.Close(), file.Close())
 }
 
-// Load reads the traces of one kind from a directory. The runs of a drill come together.
+// Load reads the traces of one kind from a directory, as today's model sees them.
+// The runs of a drill come together.
 func Load(dir string, kind Kind) (drills [][]Trace, err error) {
 	paths, err := filepath.Glob(filepath.Join(dir, string(kind)+".*.json.gz"))
 	if err != nil {
@@ -135,7 +133,7 @@ func Load(dir string, kind Kind) (drills [][]Trace, err error) {
 		if len(drills) == 0 || drills[len(drills)-1][0].Name != t.Name {
 			drills = append(drills, nil)
 		}
-		drills[len(drills)-1] = append(drills[len(drills)-1], t)
+		drills[len(drills)-1] = append(drills[len(drills)-1], t.Replay(func(*model.Sample) {}))
 	}
 	return drills, nil
 }
