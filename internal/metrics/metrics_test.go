@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus/testutil"
+	"github.com/prometheus/client_golang/prometheus/testutil/promlint"
 
 	"github.com/ingestguard/ingestguard/alerts"
 	"github.com/ingestguard/ingestguard/internal/human"
@@ -55,7 +55,17 @@ func everything() *model.Snapshot {
 }
 
 func TestMetricsAreValidAndPassPrometheusLint(t *testing.T) {
-	problems, err := testutil.CollectAndLint(collector(func() []*model.Snapshot { return []*model.Snapshot{everything()} }))
+	other := everything()
+	other.Name = "other"
+	text, series := scrape(t, everything(), other), map[string]bool{}
+	for line := range strings.Lines(text) {
+		name := line[:strings.LastIndex(line, " ")]
+		if series[name] {
+			t.Errorf("%s comes twice", name)
+		}
+		series[name] = true
+	}
+	problems, err := promlint.New(strings.NewReader(text)).Lint()
 	if err != nil || len(problems) > 0 {
 		t.Errorf("%v, %v", err, problems)
 	}
@@ -108,7 +118,7 @@ func TestAFailingReceiverShows(t *testing.T) {
 			t.Errorf("no %s in:\n%s", series, text)
 		}
 	}
-	if problems, err := testutil.CollectAndLint(delivery(failingReceiver)); err != nil || len(problems) > 0 {
+	if problems, err := promlint.New(strings.NewReader(scrape(t))).Lint(); err != nil || len(problems) > 0 {
 		t.Errorf("%v, %v", err, problems)
 	}
 }
