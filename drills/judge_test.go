@@ -20,12 +20,17 @@ func want(t *testing.T, holds bool, format string, args ...any) {
 	}
 }
 
-func judgeSteps(t *testing.T, runs []trace.Trace) {
+// bounds are the most that a workload's distance may be, and the least its headroom at a quarter of capacity.
+type bounds struct{ distance, quarter float64 }
+
+func stepTargets() bounds { return bounds{distance: 10, quarter: 60} }
+
+func judgeSteps(t *testing.T, runs []trace.Trace, b bounds) {
 	t.Helper()
 	distance := trace.Over(runs, func(r trace.Trace) float64 { return r.Distance(trace.Frame.Percent) })
 	quarter := trace.Over(runs, func(r trace.Trace) float64 { return r.At(25, trace.Frame.Percent) })
-	want(t, distance.Median() <= 10, "mean distance from 100 - load: %.1f, at most 10", distance)
-	want(t, quarter.Median() >= 60, "headroom at a quarter of capacity: %.0f, at least 60", quarter)
+	want(t, distance.Median() <= b.distance, "mean distance from 100 - load: %.1f, at most %v", distance, b.distance)
+	want(t, quarter.Median() >= b.quarter, "headroom at a quarter of capacity: %.0f, at least %v", quarter, b.quarter)
 	judgeOverload(t, runs)
 }
 

@@ -33,7 +33,7 @@ func TestLoadSteps(t *testing.T) {
 					runs = append(runs, runSteps(t, program, w, attempt))
 				})
 			}
-			judgeSteps(t, runs)
+			judgeSteps(t, runs, stepTargets())
 		})
 	}
 }
