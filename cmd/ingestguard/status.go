@@ -47,9 +47,7 @@ type statusFlags struct {
 }
 
 func (f statusFlags) print(out io.Writer, status model.Status) error {
-	if f.JSON {
-		return printJSON(out, status)
-	}
-	report.Status(out, status, report.StatusOptions{Now: time.Now(), AllSites: f.Sites})
-	return nil
+	return show(f.jsonFlag, out, status, func(out io.Writer, status model.Status) {
+		report.Status(out, status, report.StatusOptions{Now: time.Now(), AllSites: f.Sites})
+	})
 }
